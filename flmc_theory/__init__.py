@@ -1,0 +1,40 @@
+"""Check the theory of Fractional Langevin Monte Carlo against computation."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `flmc --help` imports nothing heavy.
+_MODULES = ("stable", "potentials", "plots")
+_HOMES = {
+    "InputError": "checks",
+    "Estimate": "estimate",
+    "Potential": "potentials.potential",
+    "Setting": "setting",
+    "Law": "processes.law",
+    "fractional_drift": "processes.drift",
+    "simulate": "processes.simulation",
+    "exact_law": "grid.laws",
+    "spectral_gap": "grid.gap",
+    "wasserstein": "estimates.distance",
+    "audit": "theory.assumptions",
+    "bound": "theory.bounds",
+    "decompose": "theory.decomposition",
+    "check": "study.checking",
+    "load": "study.checking",
+    "Sweep": "study.sweeps",
+}
+__all__ = [*_MODULES, *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

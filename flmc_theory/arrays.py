@@ -1,0 +1,26 @@
+"""The array type, and the one way users' numbers become arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flmc_theory.checks import InputError
+
+Array = NDArray[Any]
+Function = Callable[[Array], Array]
+
+
+def as_floats(name: str, values: Any, allow_infinite: bool = False) -> Array:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex values")
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}") from None
+    bad = np.isnan(array) if allow_infinite else ~np.isfinite(array)
+    if bad.any():
+        found = "NaN" if np.isnan(array).any() else "an infinite value"
+        raise InputError(f"{name} must hold {'' if allow_infinite else 'finite '}numbers; got {found}")
+    return array

@@ -1,0 +1,81 @@
+"""A number that travels with its interval and its method."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+TERMS = ("discretization", "drift", "mixing", "gibbs", "total")
+DISTANCES = ("X1-X2", "X1-X3", "X3-pi", "X2-pi")
+
+# Each quantity compares two laws; a term is E f(first) − E f(second), with f* in place of None.
+# X2 is the algorithm as run. With minibatches, "X2-full" is the same chain on the full gradient.
+COMPARED: dict[str, tuple[str, str | None]] = {
+    "discretization": ("X2-full", "X1"),
+    "minibatch": ("X2", "X2-full"),
+    "drift": ("X1", "X3"),
+    "mixing": ("X3", "pi"),
+    "gibbs": ("pi", None),
+    "total": ("X2", None),
+    "X1-X2": ("X1", "X2"),
+    "X1-X3": ("X1", "X3"),
+    "X3-pi": ("X3", "pi"),
+    "X2-pi": ("X2", "pi"),
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`lower` and `upper` hold the true quantity.
+
+    `kind` is "confidence" (95%), "numerical" (a deterministic method's error) or "bracket" (a distance in
+    d > 1, whose `value` is the upper end). An undefined quantity is NaN, and an undefined or infinite one
+    has a `reason`. A distance between samples in d > 1 also has POT's `sample_value` and its `noise_floor`,
+    which is the same value between two samples of one law.
+    """
+
+    value: float
+    lower: float
+    upper: float
+    method: str
+    kind: str
+    reason: str | None = None
+    sample_value: float | None = None
+    noise_floor: float | None = None
+
+    @classmethod
+    def around(cls, value: float, error: float, method: str, kind: str) -> "Estimate":
+        return cls(float(value), float(value - error), float(value + error), method, kind)
+
+    def to_dict(self) -> dict[str, Any]:
+        return strict_json({name: value for name, value in asdict(self).items() if value is not None})
+
+    def __str__(self) -> str:
+        if not math.isfinite(self.value):
+            return "undefined" if math.isnan(self.value) else "-infinite" if self.value < 0 else "infinite"
+        digits = _digits_worth_showing(self.value, self.upper - self.lower)
+        ends = f"[{self.lower:.{digits}g}, {self.upper:.{digits}g}]"
+        return ends if self.kind == "bracket" else f"{self.value:.{digits}g} {ends}"
+
+    def __repr__(self) -> str:
+        floor = "" if self.noise_floor is None else f", noise floor {self.noise_floor:.3g}"
+        reason = f": {self.reason}" if self.reason else ""
+        return f"<{self} ({self.method}, {self.kind}{floor}){reason}>"
+
+
+def _digits_worth_showing(value: float, width: float) -> int:
+    if not 0 < width < math.inf or value == 0:
+        return 6
+    return min(7, max(3, 2 + math.ceil(math.log10(abs(value) / width))))
+
+
+def strict_json(value: Any) -> Any:
+    """`value` with infinity as "inf" or "-inf" and NaN as None, since JSON has neither."""
+    if isinstance(value, dict):
+        return {key: strict_json(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return strict_json(value.tolist())
+    if isinstance(value, list | tuple):
+        return [strict_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

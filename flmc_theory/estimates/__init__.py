@@ -1,0 +1,1 @@
+"""Means, distances and exponents, each with its interval."""

@@ -1,0 +1,52 @@
+"""A process's law as simulated points with weights."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Law:
+    """`points` (n, d) with `weights` (n,) that sum to 1. A path that overflowed is kept, as ±inf.
+
+    `trajectory` (len(times), n, d) holds the paths at the saved `times`.
+    """
+
+    process: str
+    points: Array
+    weights: Array
+    times: Array | None = None
+    trajectory: Array | None = None
+    substeps: int = 1
+    # Equal for laws whose i-th points come from one noise path; None for draws from π.
+    noise_id: tuple[object, ...] | None = None
+    # For draws that are not independent: the independent run that each point came from.
+    islands: Array | None = None
+    # Draws from π by a Markov sampler: the same particles half-way through its last moves.
+    earlier: "Law | None" = None
+    # The noise's α, and the paths whose tilted jump stands for all larger jumps too.
+    alpha: float = 2.0
+    outermost: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+
+    @property
+    def lost(self) -> int:
+        """How many paths overflowed."""
+        return int((~np.isfinite(self.points)).any(axis=1).sum())
+
+    def moment_weights(self, order: float) -> Array:
+        """Weights for the mean of a function that grows like (size of a jump)^order, with order < α.
+
+        Each halving of the tail probability holds a share 2^(order/α − 1) of the one before. The outermost
+        paths carry that whole geometric series, which floating point could not simulate.
+        """
+        weights = self.weights.copy()
+        if order < self.alpha:
+            weights[self.outermost] /= 1 - 2 ** (order / self.alpha - 1)
+        return weights
+
+    def __repr__(self) -> str:
+        count, dim = self.points.shape
+        lost = f", {self.lost:,} overflowed" if self.lost else ""
+        return f"<Law of {self.process}: {count:,} points in d = {dim}{lost}>"

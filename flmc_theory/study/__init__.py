@@ -1,0 +1,1 @@
+"""Sweeps: describing, running and storing them."""

@@ -1,0 +1,1 @@
+"""The decomposition, the bound, its assumptions and the verdicts."""
