@@ -1,1 +1,1 @@
-"""Sweeps: describing, running and storing them."""
+"""Studies: sweeps of a setting, run in parallel, stored point by point and judged."""

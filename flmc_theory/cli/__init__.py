@@ -1,0 +1,37 @@
+"""The `flmc` command. Nothing heavy is imported until a command runs."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from flmc_theory.checks import InputError
+from flmc_theory.cli.commands import app
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        status = app(arguments, prog_name="flmc", standalone_mode=False, obj=shlex.join(["flmc", *arguments]))
+    except typer.TyperException as error:
+        return _refuse(error.format_message())
+    except (Exception, SystemExit) as error:
+        from flmc_theory.study.failures import cause, place_in_users_code
+
+        if isinstance(error, InputError) or place_in_users_code(error):
+            return _refuse(cause(error))
+        raise
+    if status == INTERRUPTED:
+        print(
+            "flmc: interrupted. The same command resumes a study from its finished points.", file=sys.stderr
+        )
+    return status or 0
+
+
+def _refuse(message: str) -> int:
+    print(f"flmc: {' '.join(message.split())}", file=sys.stderr)
+    return BAD_INPUT

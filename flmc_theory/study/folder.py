@@ -1,0 +1,133 @@
+"""A results folder, in which only our own files are ever replaced."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from flmc_theory.checks import InputError
+
+FORMAT_VERSION = 1
+POINTS = "points"
+MANIFEST = "flmc-manifest.json"
+
+
+def check_format(record: Any, file: Path) -> None:
+    found = record.get("format_version") if isinstance(record, dict) else None
+    if found != FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {found}; this version of flmc-theory reads format {FORMAT_VERSION}"
+        )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class Folder:
+    """The manifest lists each file that we wrote, with its hash. Finished points lie in `points/`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+        self._owned: dict[str, list[str]] = {}
+        manifest = self.path / MANIFEST
+        with self._reporting():
+            self._claimed = manifest.exists()
+            if self._claimed:
+                try:
+                    record = json.loads(manifest.read_bytes())
+                    check_format(record, manifest)
+                    self._owned = {name: list(record["files"][name]) for name in record["files"]}
+                except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+                    raise InputError(f"{manifest} is damaged; choose another folder") from None
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Make the folder, unless something that is not ours lies under one of these names."""
+        taken = [name for name in names if name not in self._owned] + ([] if self._claimed else [POINTS])
+        for name in taken:
+            if os.path.lexists(self.path / name):
+                raise InputError(
+                    f"{self.path / name} was not written by flmc and will not be overwritten; "
+                    "move it or choose another folder"
+                )
+        with self._reporting():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._write_manifest()
+        self._claimed = True
+
+    def point(self, key: str | None) -> list[dict[str, Any]] | None:
+        """The stored rows, or None if they are missing or damaged."""
+        if key is None:
+            return None
+        try:
+            record = json.loads((self.path / POINTS / f"{key}.json").read_bytes())
+            intact = record["check"] == _digest(json.dumps([key, record["rows"]]).encode())
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return record["rows"] if intact else None
+
+    def store_point(self, key: str, rows: list[dict[str, Any]]) -> None:
+        record = {"check": _digest(json.dumps([key, rows]).encode()), "rows": rows}
+        with self._reporting():
+            (self.path / POINTS).mkdir(exist_ok=True)
+            _write_atomically(self.path / POINTS / f"{key}.json", json.dumps(record).encode())
+
+    def write(self, files: Mapping[str, bytes], remove_others: bool = False) -> list[Path]:
+        """Write the files. With `remove_others`, clear away what an earlier study left beside them.
+
+        A file of ours that the user has edited since is kept under another name; those names are returned.
+        """
+        self.claim(files)
+        with self._reporting():
+            present = [file for file in self.path.iterdir() if file.name in self._owned]
+            leaving = [file for file in present if remove_others or file.name in files]
+            kept = [_set_aside(file) for file in leaving if not self._is_as_written(file)]
+            # Old and new hashes are both ours while files are being replaced, in case we are killed.
+            for name, content in files.items():
+                self._owned.setdefault(name, []).append(_digest(content))
+            self._write_manifest()
+            for name, content in files.items():
+                _write_atomically(self.path / name, content)
+            for file in leaving:
+                if file.name not in files:
+                    file.unlink(missing_ok=True)
+            written = {name: [_digest(content)] for name, content in files.items()}
+            self._owned = written if remove_others else self._owned | written
+            self._write_manifest()
+        return kept
+
+    def _is_as_written(self, file: Path) -> bool:
+        return file.is_file() and _digest(file.read_bytes()) in self._owned[file.name]
+
+    def _write_manifest(self) -> None:
+        record = {"format_version": FORMAT_VERSION, "files": self._owned}
+        _write_atomically(self.path / MANIFEST, json.dumps(record, indent=1).encode() + b"\n")
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(f"cannot use {self.path} as a results folder: {error.strerror}") from None
+
+
+def _set_aside(file: Path) -> Path:
+    names = (file.with_stem(f"{file.stem}.edited-{n}") for n in count(1))
+    return file.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def _write_atomically(file: Path, content: bytes) -> None:
+    partial = file.with_name(f".{uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,100 @@
+"""The units of a study's work. Each is computed alone, anywhere, and stored under its own key."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from flmc_theory.processes.simulation import simulate
+from flmc_theory.setting import Setting
+from flmc_theory.study.failures import cause
+from flmc_theory.study.provenance import numerical_code
+from flmc_theory.theory.decomposition import decompose
+
+Rows = list[dict[str, Any]]
+Outcome = Rows | str  # a failure is its cause
+
+MARGINALS = "marginals"
+MARGINAL_LEVELS = np.arange(1, 100) / 100
+
+
+@dataclass(frozen=True)
+class Job:
+    """One setting by one method, or the quantiles of its coordinates where `method` is MARGINALS."""
+
+    setting: Setting
+    method: str
+    paths: int
+    seed: int
+    q: float | None = None
+    lambda_star: float | None = None
+
+    def key(self, on_grid: bool = False) -> str | None:
+        """A hash of all that affects the rows, or None if the potential cannot be recognised again.
+
+        Rows that came from the grid do not depend on the paths or the seed, so their key leaves both out.
+        """
+        fingerprint = self.setting.potential.fingerprint
+        if fingerprint is None:
+            return None
+        route = ["grid"] if on_grid else [self.method, self.paths, self.seed]
+        facts = [numerical_code(), fingerprint, self.setting.to_dict(), self.q, self.lambda_star, route]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
+
+    def rows(self, threads: int | None) -> Rows:
+        if self.method == MARGINALS:
+            return self._marginal_quantiles(threads)
+        return decompose(
+            self.setting,
+            q=self.q,
+            method=self.method,
+            paths=self.paths,
+            seed=self.seed,
+            workers=threads,
+            lambda_star=self.lambda_star,
+        ).to_rows()
+
+    def _marginal_quantiles(self, threads: int | None) -> Rows:
+        labels = self.setting.potential.labels
+        rows = []
+        for process in ("X2", "pi"):
+            law = simulate(self.setting, process, paths=self.paths, seed=self.seed, workers=threads)
+            quantiles = np.quantile(
+                law.points, MARGINAL_LEVELS, axis=0, weights=law.weights, method="inverted_cdf"
+            )
+            rows += [
+                {"coordinate": label, "process": process, "level": level, "value": value}
+                for label, column in zip(labels, quantiles.T, strict=True)
+                for level, value in zip(MARGINAL_LEVELS, column, strict=True)
+            ]
+        return rows
+
+
+def attempt(job: Job, threads: int | None) -> Outcome:
+    try:
+        # BLAS sums in an order that depends on its number of threads, which would show in the last bits.
+        with threadpool_limits(1):
+            rows = job.rows(threads)
+        # Through JSON, so that a fresh point and a stored one are the same plain values.
+        return json.loads(json.dumps(rows, default=lambda scalar: scalar.item()))
+    except (Exception, SystemExit) as error:
+        return cause(error)
+
+
+def pack(jobs: list[Job]) -> bytes:
+    """All jobs as one message. They then share their potential on a worker, and with it the cached laws."""
+    return cloudpickle.dumps(jobs)
+
+
+@lru_cache(maxsize=1)
+def _unpack(packed: bytes) -> list[Job]:
+    return cloudpickle.loads(packed)
+
+
+def attempt_packed(packed: bytes, threads: int, index: int) -> Outcome:
+    return attempt(_unpack(packed)[index], threads)

@@ -1,0 +1,115 @@
+"""The options that the command line and a study file's [setting] share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from loky import cpu_count
+
+from flmc_theory import checks
+from flmc_theory.checks import InputError
+from flmc_theory.potentials.loading import load_potential
+from flmc_theory.potentials.potential import Potential
+from flmc_theory.setting import Setting
+from flmc_theory.study import typed
+
+SOURCES = ("potential", "formula", "data")
+POTENTIAL_KEYS = (*SOURCES, "target", "params")
+SETTING_KEYS = ("alpha", "beta", "eta", "steps", "x0", "batch_size")
+RUN_KEYS = ("q", "lambda_star", "method", "paths", "seed", "workers", "scheduler")
+TEXT_KEYS = (*SOURCES, "target", "method", "scheduler", "out")
+KEYS = (*POTENTIAL_KEYS, "dim", *SETTING_KEYS, *RUN_KEYS, "out")
+METHODS = ("auto", "grid", "monte-carlo")
+PATHS = 10_000
+COUPLED_PATHS = 2_000  # X3 costs a thousand times more per step where coordinates are coupled
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a setting is measured, and where. None leaves the choice to the toolkit."""
+
+    q: float | None = None
+    lambda_star: float | None = None
+    method: str = "auto"
+    paths: int | None = None
+    seed: int = 0
+    workers: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        rules = {
+            "q": lambda value: checks.finite("q", value, at_least=1),
+            "lambda_star": lambda value: checks.positive("lambda_star", value),
+            "method": lambda value: checks.choice("method", str(value).replace("_", "-"), METHODS),
+            "paths": lambda value: checks.whole("paths", value),
+            "seed": lambda value: checks.whole("seed", value, at_least=0, at_most=2**63 - 1),
+            "workers": lambda value: checks.whole("workers", value),
+        }
+        for name, rule in rules.items():
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, rule(getattr(self, name)))
+
+    @property
+    def cores(self) -> int:
+        return self.workers or cpu_count()
+
+    def paths_for(self, setting: Setting) -> int:
+        return self.paths or (COUPLED_PATHS if setting.potential.factors is None else PATHS)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Run":
+        return cls(**{field.name: options[field.name] for field in fields(cls) if field.name in options})
+
+
+def read_options(raw: Any, what: str = "the options") -> dict[str, Any]:
+    """The options that were given, under their own names and with numbers as numbers."""
+    given = typed.table_of(what, raw, KEYS, typed.SYMBOLS | {"param": "params"})
+    return {name: _read_value(name, value) for name, value in given.items()}
+
+
+def _read_value(name: str, value: Any) -> Any:
+    if name in TEXT_KEYS:
+        if not isinstance(value, str | Path) or not str(value).strip():
+            raise InputError(f"{name} must be text that is not empty; got {value!r}")
+        return str(value)
+    if name == "params":
+        return _read_params(value)
+    if name == "x0" and isinstance(value, str):
+        coordinates = [typed.number(part) for part in value.strip("[]() ").split(",")]
+        return coordinates[0] if len(coordinates) == 1 else coordinates
+    return typed.number(value)
+
+
+def _read_params(raw: Any) -> dict[str, Any]:
+    if isinstance(raw, Mapping):
+        return {key: typed.number(value) for key, value in raw.items()}
+    params = {}
+    for pair in raw if isinstance(raw, list | tuple) else [raw]:
+        key, equals, value = (part.strip() for part in str(pair).partition("="))
+        if not key or not equals:
+            raise InputError(f"param must be KEY=VALUE, such as gamma=0.1; got {pair!r}")
+        params[key] = typed.number(value)
+    return params
+
+
+def overridden(options: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`options` with `overrides` on top. Another potential does not inherit the first one's parameters."""
+    kept = dict(options)
+    named = {key: overrides[key] for key in SOURCES if key in overrides}
+    if any(kept.get(key) != source for key, source in named.items()):
+        same_kind_of_data = "data" in named and "data" in kept
+        for key in (*SOURCES, "folder") if same_kind_of_data else (*POTENTIAL_KEYS, "folder"):
+            kept.pop(key, None)
+    merged = kept | dict(overrides)
+    if "params" in kept and "params" in overrides:
+        merged["params"] = kept["params"] | overrides["params"]
+    return merged
+
+
+def potential_of(options: Mapping[str, Any]) -> Potential:
+    return load_potential(**{key: options.get(key) for key in (*POTENTIAL_KEYS, "dim", "folder")})
+
+
+def setting_of(options: Mapping[str, Any]) -> Setting:
+    return Setting(potential_of(options), **{key: options[key] for key in SETTING_KEYS if key in options})

@@ -1,0 +1,29 @@
+"""Which code produced a number."""
+
+import hashlib
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import flmc_theory
+
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "POT", "sympy")
+OTHER_LIBRARIES = ("pandas", "matplotlib", "seaborn")
+PRESENTATION = ("plots", "cli")  # folders that cannot change a point's numbers
+
+
+def versions() -> dict[str, str]:
+    own = {"flmc-theory": flmc_theory.__version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in (*NUMERICAL_LIBRARIES, *OTHER_LIBRARIES)}
+
+
+@cache
+def numerical_code() -> dict[str, str]:
+    """A hash of the package's source, and the versions of the libraries that it computes with."""
+    root = Path(flmc_theory.__file__).parent
+    source = hashlib.sha256()
+    for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
+        if name.split("/")[0] not in PRESENTATION:
+            source.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
+    return {"flmc-theory": source.hexdigest()[:16]} | {name: version(name) for name in NUMERICAL_LIBRARIES}

@@ -1,0 +1,55 @@
+"""Tables as CSV: floats to the last bit, and text that a spreadsheet will not run."""
+
+import csv
+import io
+import math
+import re
+from typing import Any
+
+import pandas as pd
+
+TEXT_COLUMNS = (
+    *("sweep", "vary", "hold", "potential", "x0", "quantity", "method", "kind", "reason", "error"),
+    *("lambda_source", "failed_assumption", "coordinate", "process", "bound", "verdict"),
+)
+COUNT_COLUMNS = ("steps", "paths", "batch_size")  # whole numbers that pandas widens beside NaN or inf
+
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+# Text that starts with an apostrophe gets another, so that reading can always take one off.
+ACTIVE = re.compile(r"\s*[=+\-@]|[\t\r\n']")
+NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d*)?(e[+-]?\d+)?")
+
+
+def _cell(column: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if ACTIVE.match(value) and not NEGATIVE_NUMBER.fullmatch(value) else value
+    if pd.isna(value):
+        return ""
+    return int(value) if column in COUNT_COLUMNS and math.isfinite(value) else value
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(table.columns)
+    writer.writerows(map(_cell, table.columns, row) for row in table.itertuples(index=False, name=None))
+    return text.getvalue().encode()
+
+
+def from_csv(content: bytes) -> pd.DataFrame:
+    table = pd.read_csv(
+        io.BytesIO(content),
+        dtype=dict.fromkeys(TEXT_COLUMNS, str),
+        float_precision="round_trip",
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
+    )
+    for column in table.columns.intersection(TEXT_COLUMNS):
+        table[column] = table[column].str.removeprefix("'")
+    return table
+
+
+def from_rows(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    """The table as it will be read back, so that a fresh study and a loaded one are equal."""
+    return from_csv(to_csv(pd.DataFrame(rows, dtype=object)))
