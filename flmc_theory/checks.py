@@ -47,6 +47,13 @@ def stable_index(alpha: Any) -> float:
     return float(alpha)
 
 
+def order(q: Any) -> float:
+    """The order of a Wasserstein distance."""
+    if not _is_finite(q) or not 1 <= q <= 20:
+        raise _refuse("q", q, "from 1 to 20")
+    return float(q)
+
+
 def choice(name: str, value: Any, allowed: Iterable[str]) -> str:
     """The allowed spelling of `value`, whatever its letter case."""
     spellings = {option.lower(): option for option in allowed}

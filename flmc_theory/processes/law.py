@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.setting import Setting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,6 +18,7 @@ class Law:
     process: str
     points: Array
     weights: Array
+    setting: Setting | None = None
     times: Array | None = None
     trajectory: Array | None = None
     substeps: int = 1
@@ -26,8 +28,8 @@ class Law:
     islands: Array | None = None
     # Draws from π by a Markov sampler: the same particles half-way through its last moves.
     earlier: "Law | None" = None
-    # The noise's α, and the paths whose tilted jump stands for all larger jumps too.
-    alpha: float = 2.0
+    # Whether it has importance weights, and the paths whose tilted jump stands for all larger jumps too.
+    tilted: bool = False
     outermost: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
     @property
@@ -42,8 +44,8 @@ class Law:
         paths carry that whole geometric series, which floating point could not simulate.
         """
         weights = self.weights.copy()
-        if order < self.alpha:
-            weights[self.outermost] /= 1 - 2 ** (order / self.alpha - 1)
+        if self.setting and order < self.setting.alpha:
+            weights[self.outermost] /= 1 - 2 ** (order / self.setting.alpha - 1)
         return weights
 
     def __repr__(self) -> str:

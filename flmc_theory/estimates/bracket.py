@@ -1,0 +1,92 @@
+"""A bracket for the distance between two laws in d > 1, from samples: projections below, couplings above."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from flmc_theory.arrays import Array
+from flmc_theory.estimates.line_interval import LineSample, line_interval
+from flmc_theory.estimates.means import mean_and_margin, weighted_quantiles
+from flmc_theory.estimates.transport import cloud_distance
+from flmc_theory.processes.law import Law
+
+_MOST_AXES = 12
+_BATCHES = 8
+_BATCH_SIZE = 400
+
+
+def norm_ratio(dim: int, q: float) -> float:
+    """‖z‖₂ / ‖z‖_q when all coordinates are equal. For any z the ratio lies between this and 1."""
+    return dim ** (1 / 2 - 1 / q)
+
+
+def lower_end(first: Law, second: Law, q: float, order: float, paired: bool, seed: int) -> float:
+    """No 1-Lipschitz map to the line can increase a distance: try the axes, the shift and the radius."""
+    centres = [
+        np.array([weighted_quantiles(axis, law.weights[::4], np.array(0.5)) for axis in law.points[::4].T])
+        for law in (first, second)
+    ]
+    shift = centres[0] - centres[1]
+    axes = np.argsort(-np.abs(shift))[:_MOST_AXES]
+
+    def below(values: list[Array]) -> float:
+        samples = [LineSample.of(law, on_line, order) for law, on_line in zip((first, second), values, strict=True)]
+        return line_interval(*samples, q, paired=paired, seed=seed, intervals=len(axes) + 2).lower
+
+    clouds = first.points, second.points
+    by_axis = np.array([below([cloud[:, axis] for cloud in clouds]) for axis in axes])
+    ends = [by_axis.max(), min(1, norm_ratio(len(axes), q)) * np.linalg.norm(by_axis, q)]
+    ends.append(below([np.linalg.norm(cloud - centres[1], axis=1) for cloud in clouds]))
+    if shift.any():
+        ends.append(below([cloud @ (shift / np.linalg.norm(shift)) for cloud in clouds]))
+    return float(max(ends))
+
+
+def shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
+    """An upper end from the coupling that pairs each path with the one on the same noise."""
+    costs = np.linalg.norm(first.points - second.points, axis=1) ** q
+    return sum(mean_and_margin(first, costs, order)) ** (1 / q)
+
+
+def batch_transport_cost(first: Law, second: Law, q: float, order: float, paired: bool) -> float:
+    """An upper end from optimal couplings of small batches, whose mean cost is at least W_q^q by convexity.
+
+    Far, tilted paths would drown the solver, so they keep the partner that has their index.
+    """
+    if second.tilted and not paired:
+        first, second = second, first
+    size = min(_BATCH_SIZE, min(len(first.points), len(second.points)) // _BATCHES)
+    if size == 0 or (second.tilted and not paired):
+        return math.inf
+    far = first.weights < 0.05 * np.median(first.weights)
+    partners = second.points[np.arange(len(far)) % len(second.points)]
+    far_costs = np.where(far, np.linalg.norm(first.points - partners, axis=1) ** q, 0)
+    far_cost, far_margin = mean_and_margin(first, far_costs, order)
+    costs = []
+    for batch in np.arange(size * _BATCHES).reshape(_BATCHES, size):
+        near = batch[~far[batch]]
+        other = near if paired else batch
+        if len(near):
+            weights = first.weights[near], second.weights[other]
+            costs.append(cloud_distance(first.points[near], second.points[other], q, *weights)[1] ** q)
+    margin = stdtrit(len(costs) - 1, 0.975) * np.std(costs, ddof=1) / math.sqrt(len(costs))
+    return float(first.weights[~far].sum() * np.mean(costs) + far_cost + math.hypot(margin, far_margin)) ** (1 / q)
+
+
+def sample_value_and_floor(first: Law, second: Law, q: float, seed: int) -> tuple[float, float]:
+    """POT's exact distance between equal-weight samples, and between two such samples of one law."""
+    samples = [_equal_weight_points(law, seed) for law in (first, second)]
+    size = min(_BATCH_SIZE, *(len(sample) // 2 for sample in samples))
+    if size == 0:
+        return math.nan, math.nan
+
+    def between(x: Array, y: Array) -> float:
+        return cloud_distance(x[:size], y[:size], q, np.ones(size), np.ones(size))[1]
+
+    return between(*samples), max(between(sample, sample[size:]) for sample in samples)
+
+
+def _equal_weight_points(law: Law, seed: int) -> Array:
+    kept = np.random.default_rng(seed).random(len(law.weights)) * law.weights.max() < law.weights
+    return law.points[kept]

@@ -1,0 +1,35 @@
+"""Means over a simulated law, with 95% intervals."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from flmc_theory.arrays import Array
+from flmc_theory.processes.law import Law
+
+
+def mean_and_margin(law: Law, values: Array, order: float) -> tuple[float, float]:
+    """The mean of one value per path, which grows like |jump|^order, and its interval's half-width."""
+    terms = law.moment_weights(order) * values
+    mean = float(terms.sum())
+    if not math.isfinite(mean):
+        return mean, 0.0
+    influence = terms - law.weights * mean  # the weights were normalised, so they vary too
+    if law.islands is not None:
+        influence = np.bincount(law.islands, influence)
+    count, largest = len(influence), np.abs(influence).max()
+    if largest == 0:
+        return mean, 0.0
+    squares = (influence / largest) ** 2
+    # When a few paths carry the variance, it is known to only a few degrees of freedom.
+    freedom = min(count - 1, 3 * squares.sum() ** 2 / (squares**2).sum())
+    return mean, float(stdtrit(freedom, 0.975) * largest * math.sqrt(squares.sum() * count / (count - 1)))
+
+
+def weighted_quantiles(values: Array, weights: Array, levels: Array) -> Array:
+    order = np.argsort(values)
+    values, weights = values[order], weights[order] / weights.sum()
+    with np.errstate(invalid="ignore"):
+        found = np.interp(levels, np.cumsum(weights) - weights / 2, values)
+    return np.where(np.isnan(found), np.inf, found)

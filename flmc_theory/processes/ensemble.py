@@ -1,0 +1,214 @@
+"""Many paths on one noise, run in blocks on all cores."""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cache, partial
+from threading import Event
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from flmc_theory.arrays import Array, Function
+from flmc_theory.checks import InputError
+from flmc_theory.numerics.counter_random import seed_words
+from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes import moves
+from flmc_theory.processes.axis_sweep import sweep_walk
+from flmc_theory.processes.law import Law
+from flmc_theory.processes.noise import GivenNoise, IndependentNoise, IsotropicNoise, Noise
+from flmc_theory.processes.schedule import in_cells, stretches
+from flmc_theory.processes.step_size import cells_per_step
+from flmc_theory.processes.tilting import Tilt, Tilts, mixture_weights
+from flmc_theory.processes.walks import Walk, euler_walk, split_walk
+from flmc_theory.setting import Setting
+
+_BLOCK_LANES = 16_384  # paths × coordinates that stay in cache
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Coordinates that can be run by themselves."""
+
+    axes: Array
+    walk_for: Callable[[range], Walk]
+    block_paths: int
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """One noise path per simulated path, in cells of η/`substeps`, on which any process can be run."""
+
+    setting: Setting
+    paths: int
+    seed: int
+    substeps: int
+    workers: int | None = None
+    tilt: Tilt | None = None
+    times: Array | None = None
+    increments: Array | None = None
+    isotropic: bool = False
+    _cancelled: Event = field(default_factory=Event)
+
+    @property
+    def _cell(self) -> float:
+        return self.setting.eta / self.substeps
+
+    def run(self, process: str, *, coarse: bool = False, start: Array | None = None, tamed: bool = False) -> Law:
+        """`process` is X1, X2, X3 or X2-full. With `coarse`, X1 and X3 take steps twice as long."""
+        setting = self.setting
+        stride = cells_per_step(setting, process, self.substeps) * (1 + coarse)
+        marks = in_cells(np.empty(0) if self.times is None else self.times, self._cell)
+        schedule = stretches(setting.steps * self.substeps, self._cell, stride, marks)
+        increments = sum(stretch.cells for stretch in schedule)
+        rows_at: dict[float, list[int]] = {}
+        for row, mark in enumerate(marks.tolist()):
+            rows_at.setdefault(mark, []).append(row)
+        origin = np.broadcast_to(setting.start if start is None else start, (self.paths, setting.dim))
+        points, trajectory = np.empty(origin.shape), np.empty((len(marks), *origin.shape))
+        trajectory[rows_at.get(0, [])] = origin
+        words, tilts = seed_words(self.seed, 0), self._tilts(increments)
+
+        def run_block(part: _Part, paths: range) -> Array | None:
+            rows = slice(paths.start, paths.stop)
+            columns = slice(None) if len(part.axes) == setting.dim else part.axes
+            noise, ratios = self._noise(words, paths, part.axes), None
+            if self.tilt and tilts and isinstance(noise, IndependentNoise):
+                ratios = noise.tilt(self.tilt, tilts.within(paths, part.axes), increments)
+            with np.errstate(all="ignore"):
+                walk = part.walk_for(paths)(np.array(origin[rows, columns], order="C"), noise, schedule)
+                for stretch, x in zip(schedule, walk, strict=True):
+                    for row in rows_at.get(stretch.end, ()):
+                        trajectory[row][rows, columns] = x
+            points[rows, columns] = x
+            return ratios
+
+        with np.errstate(all="ignore"):
+            parts = self._parts(process, stride, tamed, coarse)
+        blocks = [
+            (part, range(low, min(low + part.block_paths, self.paths)))
+            for part in parts
+            for low in range(0, self.paths, part.block_paths)
+        ]
+        ratios = self._in_parallel([partial(run_block, *block) for block in blocks])
+        self._check_losses(process, points)
+        weights, outermost = np.full(self.paths, 1 / self.paths), np.empty(0, dtype=int)
+        if self.tilt and tilts:
+            sums = np.zeros(self.paths)
+            for (_, paths), found in zip(blocks, ratios, strict=True):
+                sums[paths.start : paths.stop] += found
+            weights, outermost = mixture_weights(sums / (increments * setting.dim)), self.tilt.outermost(tilts)
+        return Law(
+            process,
+            points,
+            weights,
+            setting=setting,
+            times=self.times,
+            trajectory=None if self.times is None else trajectory,
+            substeps=self.substeps,
+            noise_id=(self.seed, self.paths, self.tilt, self.isotropic, increments),
+            tilted=self.tilt is not None,
+            outermost=outermost,
+        )
+
+    def _tilts(self, increments: int) -> Tilts | None:
+        if self.tilt is None:
+            return None
+        rng = np.random.default_rng(seed_words(self.seed, 2))
+        return self.tilt.draw(self.paths, self.setting.dim, increments, rng)
+
+    def _noise(self, words: Array, paths: range, axes: Array) -> Noise:
+        if self.increments is not None:
+            return GivenNoise(self.setting, self._cancelled, self.increments[paths.start : paths.stop][..., axes])
+        if self.isotropic:
+            return IsotropicNoise(self.setting, self._cancelled, words, paths)
+        return IndependentNoise(self.setting, self._cancelled, words, paths, axes)
+
+    def _parts(self, process: str, stride: int, tamed: bool, coarse: bool) -> list[_Part]:
+        setting, potential = self.setting, self.setting.potential
+        if process == "X3" and setting.alpha == 2:
+            process = "X1"
+        minibatch = process == "X2" and setting.uses_minibatches
+        entangled = potential.dim > 1 and (tamed or (self.isotropic and len(set(potential.factors or ())) > 1))
+        if potential.factors is None or minibatch or entangled:
+            return [self._coupled_part(process, stride, tamed, minibatch, coarse)]
+        axes: dict[Potential, list[int]] = {}
+        for axis, factor in enumerate(potential.factors):
+            axes.setdefault(factor, []).append(axis)
+        return [self._line_part(factor, np.array(on), process, stride, tamed) for factor, on in axes.items()]
+
+    def _line_part(self, factor: Potential, axes: Array, process: str, stride: int, tamed: bool) -> _Part:
+        setting = self.setting
+        if process.startswith("X2"):
+            size, length = setting.eta * setting.c, setting.noise_scale(setting.eta)
+            walk = euler_walk(moves.gradient_step_table(factor, size, length, tamed), stride)
+        else:
+            problem = factor, process, setting.alpha, setting.beta
+            usual = stride * self._cell
+            tables = {duration: moves.line_flow_table(*problem, duration) for duration in (usual / 2, usual)}
+            walk = split_walk(lambda time: tables.get(time) or moves.line_flow(*problem, time), stride)
+        # Blocks depend on the problem alone, never on the workers. Long runs afford smaller ones.
+        cells = setting.steps * self.substeps / (1 + (0 if self.times is None else len(self.times)))
+        lanes = min(max(self.paths * len(axes) / 32, 2e6 / cells, 256), 4 * _BLOCK_LANES)
+        return _Part(axes, lambda _: walk, self._even_block(lanes / len(axes)))
+
+    def _coupled_part(self, process: str, stride: int, tamed: bool, minibatch: bool, coarse: bool) -> _Part:
+        setting, potential = self.setting, self.setting.potential
+
+        def gradient(paths: range) -> Function:
+            if not (minibatch and setting.batch_size):
+                return potential.grad
+            rng = np.random.default_rng(seed_words(self.seed, 3, paths.start))
+            return moves.minibatch_gradient(potential, setting.batch_size, rng)
+
+        def flow_for(duration: float) -> Function:
+            return moves.gradient_flow(potential, setting.alpha, duration, setting.noise_scale(duration))
+
+        def walk_for(paths: range) -> Walk:
+            if process.startswith("X2"):
+                return euler_walk(moves.gradient_step(gradient(paths), setting.eta * setting.c, tamed), stride)
+            return sweep if process == "X3" else split_walk(flow_for, stride)
+
+        block = _BLOCK_LANES / (potential.dim + (potential.summands or 0) / 16)
+        if process == "X3":
+            sweep, block = sweep_walk(potential, setting.alpha, setting.beta, stride, coarse), min(512, block / 2)
+        return _Part(np.arange(potential.dim), walk_for, self._even_block(block))
+
+    def _even_block(self, paths: float) -> int:
+        """A block size near `paths` that shares the work evenly among an even number of cores."""
+        if self.paths <= paths:
+            return self.paths
+        return math.ceil(self.paths / (2 * math.ceil(self.paths / paths / 2)))
+
+    def _in_parallel(self, jobs: list[Callable[[], Array | None]]) -> list[Array | None]:
+        workers = min(self.workers or available_cores(), len(jobs))
+        # Threads inside a matrix product would fight ours, and could change its rounding.
+        coupled = self.setting.potential.factors is None or self.setting.uses_minibatches
+        with _thread_pools().limit(limits=1) if coupled else nullcontext():
+            if workers == 1:
+                return [job() for job in jobs]
+            with ThreadPoolExecutor(workers) as pool:
+                try:
+                    return list(pool.map(lambda job: job(), jobs))
+                except BaseException:
+                    self._cancelled.set()
+                    raise
+
+    def _check_losses(self, process: str, points: Array) -> None:
+        if np.isfinite(points).all():
+            return
+        if not process.startswith("X2"):
+            raise InputError(f"{process} left the range in which {self.setting.potential.name} can be evaluated")
+        points[np.isnan(points)] = np.inf

@@ -1,0 +1,66 @@
+"""The one hot loop: x ← map(x) + noise, with the map and the noise both read from tables."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from flmc_theory.arrays import Array
+from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
+from flmc_theory.numerics.table import look_up
+from flmc_theory.stable.sampler import TILE
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def run_steps(
+    x: Array,
+    keys: Array,
+    seed_word: Any,
+    first: int,
+    steps: int,
+    stride: int,
+    scale: float,
+    quantiles: tuple[Array, Array],
+    move: tuple[Array, Array],
+    tilts: tuple[Array, Array, Array],
+    missed: Array,
+    missed_from: Array,
+) -> tuple[int, int]:
+    """Advance x in place; each step adds `stride` draws. An empty `move` table leaves only the noise.
+
+    Stops after a step in which the table lacked a value, so that the caller can supply it. Returns the steps
+    done and the number of misses, whose places and arguments are in `missed` and `missed_from`.
+    """
+    noise_layout, noise_cubics = quantiles
+    move_layout, move_cubics = move
+    tilt_counter, tilt_lane, tilt_change = tilts
+    levels = np.empty(TILE)
+    level_bits, x_bits = levels.view(np.uint64), x.view(np.uint64)
+    next_tilt = np.searchsorted(tilt_counter, first)
+    misses = 0
+    for step in range(steps):
+        for counter in range(first + step * stride, first + (step + 1) * stride):
+            counter_key = key_of(seed_word, counter)
+            moves = len(move_layout) > 0 and counter == first + step * stride
+            for low in range(0, len(x), TILE):
+                size = np.uint64(min(TILE, len(x) - low))
+                start = np.uint64(low)
+                for i in range(size):
+                    levels[i] = signed_level(scramble(keys[start + i] + counter_key))
+                if moves:
+                    for i in range(size):
+                        moved = look_up(x_bits[start + i], move_layout, move_cubics)
+                        if moved != moved:
+                            missed[misses], missed_from[misses] = start + i, x[start + i]
+                            misses += 1
+                            moved = 0.0
+                        x[start + i] = moved + scale * look_up(level_bits[i], noise_layout, noise_cubics)
+                else:
+                    for i in range(size):
+                        x[start + i] += scale * look_up(level_bits[i], noise_layout, noise_cubics)
+            while next_tilt < len(tilt_counter) and tilt_counter[next_tilt] == counter:
+                x[tilt_lane[next_tilt]] += scale * tilt_change[next_tilt]
+                next_tilt += 1
+        if misses:
+            return step + 1, misses
+    return steps, 0

@@ -1,0 +1,134 @@
+"""The deterministic half of each process's step: FLA's gradient step, and the exact flows of X1 and X3."""
+
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from flmc_theory.arrays import Array, Function
+from flmc_theory.numerics.flow import flow
+from flmc_theory.numerics.table import Table
+from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes.drift import fitted_drift
+from flmc_theory.setting import drift_constant
+
+TABLE_TOLERANCE = 1e-9
+_COUPLED_FLOW_TOLERANCE = 1e-3  # of the lower-order estimate, per step: well under the splitting's own error
+
+
+def _tabulated(move: Function, length: float, largest: float) -> Table:
+    """`length` is the noise's scale over one step, against which errors count."""
+
+    def tolerance(x: Array, y: Array) -> Array:
+        return TABLE_TOLERANCE / 2 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(y)
+
+    def first_cells(width: Array) -> Array:
+        return np.where(width < 2**12 * length, np.minimum(np.ceil(4 * width / length), 128), 1)
+
+    return Table(move, tolerance, length * 2.0**-36, largest, first_cells)
+
+
+def _kept_when_lost(x: Array, moved: Array) -> Array:
+    """An overflowed path stays infinite instead of turning into NaN."""
+    if not np.isfinite(moved.sum()):
+        lost = np.isnan(moved)
+        moved[lost] = np.copysign(np.inf, x[lost])
+    return moved
+
+
+def gradient_step(gradient: Function, size: float, tamed: bool = False) -> Function:
+    """x − size·∇f(x). Tamed, the step is divided by 1 + its length."""
+
+    def step(x: Array) -> Array:
+        change = gradient(x) * -size
+        if tamed:
+            change /= 1 + np.hypot.reduce(np.abs(change), axis=-1, keepdims=True)
+        change += x
+        return _kept_when_lost(x, change)
+
+    return step
+
+
+@lru_cache(maxsize=32)
+def gradient_step_table(potential: Potential, size: float, length: float, tamed: bool) -> Table:
+    step = gradient_step(potential.grad, size, tamed)
+    return _tabulated(lambda x: step(x.reshape(-1, 1)).reshape(x.shape), length, 2.0**340)
+
+
+@njit(cache=True, nogil=True)
+def _batches(uniforms: Array, deck: Array) -> Array:
+    """A batch without replacement per row, by partial shuffles of one deck."""
+    chosen = np.empty(uniforms.shape, np.int64)
+    for row in range(len(uniforms)):
+        for place in range(uniforms.shape[1]):
+            other = place + int(uniforms[row, place] * (len(deck) - place))
+            deck[place], deck[other] = deck[other], deck[place]
+            chosen[row, place] = deck[place]
+    return chosen
+
+
+def minibatch_gradient(potential: Potential, batch_size: int, rng: np.random.Generator) -> Function:
+    """∇f's mean over a fresh batch for each point and call."""
+    assert potential.summands is not None
+    deck, rows = np.arange(potential.summands), max(1, 2**20 // (batch_size * potential.dim))
+
+    def of_part(x: Array) -> Array:
+        assert potential.batch_grad is not None
+        return potential.batch_grad(x, _batches(rng.random((len(x), batch_size)), deck))
+
+    return lambda x: np.concatenate([of_part(x[low : low + rows]) for low in range(0, len(x), rows)])
+
+
+def gradient_flow(potential: Potential, alpha: float, duration: float, length: float) -> Function:
+    """X1's flow on points (n, d)."""
+    c = drift_constant(alpha)
+    tolerance = TABLE_TOLERANCE / 50 if potential.dim == 1 else _COUPLED_FLOW_TOLERANCE
+
+    def velocity(x: Array) -> Array:
+        return -c * potential.grad(x)
+
+    def move(x: Array) -> Array:
+        if potential.growth > 2:
+            x = _pulled_in(velocity, x, potential.minima[0], duration)
+        return flow(velocity, x, duration, length, tolerance)
+
+    return move
+
+
+def _pulled_in(velocity: Function, x: Array, centre: Array, duration: float) -> Array:
+    """Skip the part of a return from far away that takes under 1e-12 of the duration, and may overflow."""
+    x = x.copy()
+    for factor in (2.0**-8, 0.5, 0.95):
+        far = np.arange(len(x))
+        while len(far):
+            offset = factor * (x[far] - centre)
+            reach = np.abs(offset).max(axis=1)
+            slow = np.abs(velocity(centre + offset)).max(axis=1) * duration <= 1e12 * reach
+            still = ~slow & (reach > 1) & (reach < np.inf)
+            far = far[still]
+            x[far] = centre + offset[still]
+    return x
+
+
+def line_flow(potential: Potential, process: str, alpha: float, beta: float, duration: float) -> Function:
+    """X1's or X3's flow for a 1-d potential, on an array of any shape."""
+    length = (duration / beta) ** (1 / alpha)
+    if process == "X1":
+        move = gradient_flow(potential, alpha, duration, min(length, 1))
+        return lambda x: move(x.reshape(-1, 1)).reshape(x.shape)
+    drift = fitted_drift(potential, alpha, beta)
+
+    def fractional_move(x: Array) -> Array:
+        # All points beyond the support arrive together, so each distinct start is followed once.
+        starts, back = np.unique(np.clip(x, *drift.gibbs.support), return_inverse=True)
+        ends = flow(drift, starts[:, None], duration, min(length, 1), TABLE_TOLERANCE / 50)
+        return ends[back, 0].reshape(x.shape)
+
+    return fractional_move
+
+
+@lru_cache(maxsize=64)
+def line_flow_table(potential: Potential, process: str, alpha: float, beta: float, duration: float) -> Table:
+    largest = 2.0**40 if process == "X1" and potential.growth > 2 else 2.0**128
+    move = line_flow(potential, process, alpha, beta, duration)
+    return _tabulated(move, (duration / beta) ** (1 / alpha), largest)

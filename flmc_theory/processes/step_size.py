@@ -1,0 +1,53 @@
+"""How finely X1 and X3 must step."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from flmc_theory.setting import Setting
+
+# The splitting's relative error is about (step × rate)²/12, so 1e-3 here.
+_STEP_TIMES_RATE = 0.125
+MOST_SUBSTEPS = 256
+_FEWEST_SWEEPS = 8
+
+
+def default_substeps(setting: Setting) -> int:
+    """Noise cells per FLA step."""
+    return max(1, math.ceil(min(setting.eta * _drift_rate(setting) / _STEP_TIMES_RATE, MOST_SUBSTEPS)))
+
+
+def cells_per_step(setting: Setting, process: str, substeps: int) -> int:
+    """X3 without separability is so costly that it does not step more finely than it must, however small η."""
+    if process.startswith("X2"):
+        return substeps
+    if process == "X1" or setting.alpha == 2 or setting.potential.factors is not None:
+        return 1
+    steps = max(setting.time * _drift_rate(setting) / _STEP_TIMES_RATE, _FEWEST_SWEEPS)
+    return max(1, int(setting.steps / steps))
+
+
+@lru_cache(maxsize=256)
+def _drift_rate(setting: Setting) -> float:
+    """How fast the drift changes over one step's noise, where paths linger."""
+    potential = setting.potential
+    if potential.dim > 1 and potential.factors is not None:
+        factors = dict.fromkeys(potential.factors)
+        starts = {setting.start.min(), setting.start.max()}
+        return max(_drift_rate(replace(setting, potential=one, x0=x0)) for one in factors for x0 in starts)
+    rng = np.random.default_rng(0)
+    probe = setting.noise_scale(setting.eta)
+    reach = probe * 2 ** rng.uniform(-1, 8, (256, 1))
+    wells = potential.minima[:8]
+    with np.errstate(all="ignore"):
+        x = wells[np.arange(256) % len(wells)] + reach * rng.standard_normal((256, potential.dim))
+        likely = setting.beta * (potential.f(x) - potential.f_star) < 2 + potential.dim
+        x = np.vstack([wells, setting.start, x[likely]])
+        shift = rng.standard_normal(x.shape)
+        for _ in range(1 if potential.dim == 1 else 4):  # power iteration, toward the stiffest direction
+            shift *= probe / (np.linalg.norm(shift, axis=1, keepdims=True) + 1e-300)
+            shift = potential.grad(x + shift) - potential.grad(x - shift)
+        rate = setting.c * np.fmax.reduce(np.linalg.norm(shift, axis=1), initial=0) / (2 * probe)
+    return float(rate)
