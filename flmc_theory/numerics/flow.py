@@ -34,7 +34,7 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
             speed = np.minimum(_size(slope), _size(stages[-1]))
             # An error along a fast stretch is only a small error in time.
             allowed = tolerance * length + speed * np.minimum(tolerance * duration, 1e-3 * step)
-            excess = np.nan_to_num(error / allowed, nan=np.inf)
+            excess = np.fmin(error / allowed, np.inf)  # NaN counts as too large
             accepted = excess <= 1
             left = np.where(accepted, left - step, left)
             if here.shape[1] == 1:  # on a line nothing passes a rest point; at a cusp it would chatter

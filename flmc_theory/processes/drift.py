@@ -9,6 +9,7 @@ import numpy as np
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.numerics.panels import Panels
+from flmc_theory.numerics.table import Table
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.gibbs_line import DEPTH, GibbsLine, gibbs_line
 
@@ -52,25 +53,28 @@ class LineDrift:
             return np.sign(flux) * np.exp(np.log(np.abs(flux)) + depth - decay)
 
 
-class FittedDrift:
-    """A quick b for following the flow. Beyond `DEPTH` the speed is capped, as no time is spent there."""
-
-    def __init__(self, exact: LineDrift) -> None:
-        self.gibbs = gibbs = exact.gibbs
-        rounding = 1e-13 * np.abs(exact.flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
-        first = np.union1d(gibbs.panels.edges[::2], gibbs.support)
-        self._panels = Panels.fitted(lambda x: exact.flux(x)[None], first, 30 * gibbs.precision, rounding)
-        self._values = exact.flux(self._panels.nodes)
-
-    def __call__(self, x: Array) -> Array:
-        inside = np.clip(x, *self.gibbs.support)
-        speed_up = np.exp(np.minimum(self.gibbs.depth(inside), DEPTH))
-        return self._panels.interpolate(self._values, inside) * speed_up
-
-
 @lru_cache(maxsize=64)
-def fitted_drift(potential: Potential, alpha: float, beta: float) -> FittedDrift:
-    return FittedDrift(LineDrift(gibbs_line(potential, beta), alpha))
+def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
+    """A quick b on a line, for following the flow. Past `DEPTH` the speed is capped: no time is spent there."""
+    gibbs = gibbs_line(potential, beta)
+    exact = LineDrift(gibbs, alpha)
+    usual = np.abs(exact.flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
+    first_edges = np.union1d(gibbs.panels.edges[::2], gibbs.support)
+    panels = Panels.fitted(lambda x: exact.flux(x)[None], first_edges, 30 * gibbs.precision, 1e-13 * usual)
+    fluxes = exact.flux(panels.nodes)
+
+    def drift(x: Array) -> Array:
+        inside = np.clip(x, *gibbs.support)
+        return panels.interpolate(fluxes, inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
+
+    def tolerance(_: Array, speed: Array) -> Array:
+        # Where the flow is very fast, a relative error costs almost no time.
+        return (np.abs(speed) + usual) * np.minimum(gibbs.precision * (4 + 1e-3 * np.abs(speed) / usual), 1e-5)
+
+    def first_cells(width: Array) -> Array:
+        return np.ceil(32 * width / gibbs.width)
+
+    return Table(drift, tolerance, gibbs.width * 2.0**-40, np.abs(gibbs.support).max(), first_cells)
 
 
 def fractional_drift(potential: Potential, x: Any, alpha: float, beta: float) -> Array:

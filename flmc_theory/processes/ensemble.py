@@ -156,8 +156,7 @@ class Ensemble:
             walk = euler_walk(moves.gradient_step_table(factor, size, length, tamed), stride)
         else:
             problem = factor, process, setting.alpha, setting.beta
-            usual = stride * self._cell
-            tables = {duration: moves.line_flow_table(*problem, duration) for duration in (usual / 2, usual)}
+            tables = moves.line_flow_tables(*problem, stride * self._cell)
             walk = split_walk(lambda time: tables.get(time) or moves.line_flow(*problem, time), stride)
         # Blocks depend on the problem alone, never on the workers. Long runs afford smaller ones.
         cells = setting.steps * self.substeps / (1 + (0 if self.times is None else len(self.times)))

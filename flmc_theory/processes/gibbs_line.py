@@ -37,7 +37,7 @@ class GibbsLine:
     def depth(self, x: Array) -> Array:
         """β(f − f*)."""
         with np.errstate(all="ignore"):
-            return np.nan_to_num(self.beta * (self.potential.v(x) - self._floor), nan=np.inf, posinf=np.inf)
+            return np.fmin(self.beta * (self.potential.v(x) - self._floor), np.inf)  # NaN is overflow
 
     def _shape(self, x: Array) -> Array:
         return np.exp(-self.depth(x))

@@ -9,7 +9,8 @@ from flmc_theory.arrays import Array, Function
 from flmc_theory.numerics.flow import flow
 from flmc_theory.numerics.table import Table
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.processes.drift import fitted_drift
+from flmc_theory.processes.drift import drift_table
+from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import drift_constant
 
 TABLE_TOLERANCE = 1e-9
@@ -20,7 +21,7 @@ def _tabulated(move: Function, length: float, largest: float) -> Table:
     """`length` is the noise's scale over one step, against which errors count."""
 
     def tolerance(x: Array, y: Array) -> Array:
-        return TABLE_TOLERANCE / 2 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(y)
+        return TABLE_TOLERANCE / 4 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(y)
 
     def first_cells(width: Array) -> Array:
         return np.where(width < 2**12 * length, np.minimum(np.ceil(4 * width / length), 128), 1)
@@ -116,19 +117,26 @@ def line_flow(potential: Potential, process: str, alpha: float, beta: float, dur
     if process == "X1":
         move = gradient_flow(potential, alpha, duration, min(length, 1))
         return lambda x: move(x.reshape(-1, 1)).reshape(x.shape)
-    drift = fitted_drift(potential, alpha, beta)
+    drift, gibbs = drift_table(potential, alpha, beta), gibbs_line(potential, beta)
+    # From beyond these ends, the way back to them takes under 1e-12 of the duration.
+    line = gibbs.panels.nodes.ravel()
+    slow = np.nonzero(np.abs(drift(line)) * duration < 1e12 * (gibbs.width + np.abs(line - gibbs.mode)))[0]
+    ends = line[max(slow[0] - 1, 0)], line[min(slow[-1] + 1, len(line) - 1)]
 
     def fractional_move(x: Array) -> Array:
-        # All points beyond the support arrive together, so each distinct start is followed once.
-        starts, back = np.unique(np.clip(x, *drift.gibbs.support), return_inverse=True)
-        ends = flow(drift, starts[:, None], duration, min(length, 1), TABLE_TOLERANCE / 50)
-        return ends[back, 0].reshape(x.shape)
+        starts, back = np.unique(np.clip(x, *ends), return_inverse=True)
+        arrived = flow(drift, starts[:, None], duration, min(length, 1), TABLE_TOLERANCE / 50)
+        return arrived[back, 0].reshape(x.shape)
 
     return fractional_move
 
 
-@lru_cache(maxsize=64)
-def line_flow_table(potential: Potential, process: str, alpha: float, beta: float, duration: float) -> Table:
+@lru_cache(maxsize=32)
+def line_flow_tables(
+    potential: Potential, process: str, alpha: float, beta: float, step: float
+) -> dict[float, Table]:
+    """The flows over half a step and a whole one, by duration."""
     largest = 2.0**40 if process == "X1" and potential.growth > 2 else 2.0**128
-    move = line_flow(potential, process, alpha, beta, duration)
-    return _tabulated(move, (duration / beta) ** (1 / alpha), largest)
+    length = (step / beta) ** (1 / alpha)
+    half = _tabulated(line_flow(potential, process, alpha, beta, step / 2), length, largest)
+    return {step / 2: half, step: _tabulated(lambda x: half(half(x)), length, largest)}
