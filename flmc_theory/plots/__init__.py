@@ -1,1 +1,32 @@
 """Figures and the report, drawn from saved tables alone."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use: the terminal's summary needs no Matplotlib.
+_MODULES = ("style", "summary")
+_NAMES = {
+    "style": (
+        *("theme", "subplots", "figure_bytes", "save", "PAGE_WIDTH", "COLUMN_WIDTH"),
+        *("COLORS", "MARKERS", "LINESTYLES", "SYMBOLS", "PALETTE"),
+    ),
+    "panels": ("plot_terms", "plot_distances", "plot_gibbs", "plot_ratios"),
+    "figures": ("terms_figure", "distances_figure", "gibbs_figure", "caption"),
+    "laws": ("plot_law", "marginals_figure"),
+    "latex": ("verdict_table",),
+    "report": ("render",),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = [*_MODULES, *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

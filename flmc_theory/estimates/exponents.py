@@ -1,0 +1,142 @@
+"""The slope of a curve toward its far end, with an interval for both noise and curvature.
+
+On logarithmic axes the slope is an exponent. Noise enters by interval arithmetic on the points' own
+intervals, so nothing is assumed about how the points are correlated: a sweep's points share one seed.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+
+HORIZON = math.log(1e3)  # how far past the last point a bend is followed
+SLIGHT_BEND = 0.01  # a change of slope below this is not taken as the start of another regime
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Values at increasing positions, each with the ends of its interval."""
+
+    position: Array
+    value: Array
+    lower: Array
+    upper: Array
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def chord(self, start: int, end: int) -> "Slope":
+        """The slope between two points, with the steepest and flattest that their intervals allow."""
+        run = self.position[end] - self.position[start]
+        return Slope(
+            float((self.value[end] - self.value[start]) / run),
+            float((self.lower[end] - self.upper[start]) / run),
+            float((self.upper[end] - self.lower[start]) / run),
+            start,
+        )
+
+    def middle(self, start: int, end: int) -> float:
+        return float(self.position[start] + self.position[end]) / 2
+
+
+@dataclass(frozen=True)
+class Slope:
+    """`value` is the slope from point `start` to the last; `lower` and `upper` hold its limit."""
+
+    value: float
+    lower: float
+    upper: float
+    start: int = 0
+    bend: float = 0.0  # the last change of slope, where it stands out from the noise
+    runaway: bool = False  # whether the slope changes faster and faster
+
+    @property
+    def width(self) -> float:
+        return self.upper - self.lower
+
+    def scaled(self, factor: float) -> "Slope":
+        lower, upper = sorted((factor * self.lower, factor * self.upper))
+        return replace(self, value=factor * self.value + 0.0, lower=lower + 0.0, upper=upper + 0.0)
+
+    def overlaps(self, other: "Slope") -> bool:
+        return self.lower <= other.upper and other.lower <= self.upper
+
+
+def limiting_slope(curve: Curve) -> Slope:
+    """The slope that `curve` tends to. Two points give a value with an unbounded interval.
+
+    The last three points are tried first. While noise hides their bend, longer stretches are tried, and
+    the narrowest interval that agrees with every shorter stretch is kept.
+    """
+    last = len(curve) - 1
+    if last < 2:
+        return Slope(curve.chord(0, 1).value if last == 1 else math.nan, -math.inf, math.inf)
+    fits: list[Slope] = []
+    for first in range(last - 2, -1, -1):
+        fit = _extrapolated(curve, first)
+        if not all(curve.chord(fit.start, last).overlaps(curve.chord(f.start, last)) for f in fits):
+            break
+        fits.append(fit)
+        if fit.bend:
+            break
+    return min(fits, key=lambda fit: fit.width)
+
+
+def _extrapolated(curve: Curve, first: int) -> Slope:
+    """The slope over the second half of the stretch from `first`, widened by how it may go on changing."""
+    last = len(curve) - 1
+    split = _nearest(curve.position, curve.middle(first, last), first + 1, last)
+    early, late = curve.chord(first, split), curve.chord(split, last)
+    change = late.value - early.value
+    spacing = curve.middle(split, last) - curve.middle(first, split)
+    bends = not early.overlaps(late) and abs(change) > 1e-9
+    fading, wobble = _fading(curve, first, split, change / spacing) if bends else (1.0, 0.0)
+    # Half the measured rate of fading, for safety; a quarter where the bend grows instead.
+    rate = fading / 2 if fading > 0 else fading / 4
+    reach = -math.expm1(-rate * HORIZON) / math.expm1(rate * spacing) if rate else HORIZON / spacing
+    margin = abs(change) / 4 + wobble
+    return Slope(
+        late.value,
+        late.lower + min(reach * change, 0) - margin,
+        late.upper + max(reach * change, 0) + margin,
+        split,
+        bend=change if bends else 0.0,
+        runaway=fading < 0 and abs(change) > SLIGHT_BEND,
+    )
+
+
+def _fading(curve: Curve, first: int, split: int, curvature: float) -> tuple[float, float]:
+    """The κ in curvature ∝ exp(−κ position), and a margin for a bend that has changed direction.
+
+    Where κ cannot be measured it is 0: the bend is taken to go on undiminished.
+    """
+    if first == 0:
+        return 0.0, 0.0
+    position, last = curve.position, len(curve) - 1
+    before = _nearest(position, 2 * position[first] - position[split], 0, first)
+    change = curve.chord(first, split).value - curve.chord(before, first).value
+    earlier = change / (curve.middle(first, split) - curve.middle(before, first))
+    if earlier * curvature <= 0:
+        return 0.0, abs(change) / 4
+    distance = (curve.middle(split, last) - curve.middle(before, first)) / 2
+    return float(np.clip(math.log(earlier / curvature) / distance, -1, 2)), 0.0
+
+
+def _nearest(position: Array, target: float, start: int, stop: int) -> int:
+    """The index in range(start, stop) nearest to `target`; of two as near, the earlier."""
+    return start + int(np.argmin(np.round(np.abs(position[start:stop] - target), 9)))
+
+
+def hull(main: Slope, other: Slope) -> Slope:
+    """`main` with an interval that holds both: for a curve known only to lie between two others."""
+    return replace(main, lower=min(main.lower, other.lower), upper=max(main.upper, other.upper))
+
+
+def decay_rate(curve: Curve) -> Slope:
+    """The r in value ≈ constant − r × position at the far end, give or take its last change."""
+    last = len(curve) - 1
+    rate = curve.chord(last - 1, last).scaled(-1)
+    change = abs(rate.value + curve.chord(last - 2, last - 1).value) if last > 1 else math.inf
+    return replace(rate, lower=rate.lower - change, upper=rate.upper + change)

@@ -1,0 +1,179 @@
+"""Pictures of heavy-tailed laws that show the bulk and say how much lies off the axes."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.special import ndtri
+
+from flmc_theory import checks
+from flmc_theory.arrays import Array, as_floats
+from flmc_theory.checks import InputError
+from flmc_theory.plots import canvas, style
+from flmc_theory.plots.figures import page
+from flmc_theory.theory.series import numbers, texts
+
+BULK_LEVELS = np.array([0.001, 0.25, 0.75, 0.999])
+FENCE = 4  # the axes reach at most this many interquartile ranges past the quartiles
+MOST_MARGINALS = 20
+
+
+def _bulk(quantiles: Array) -> tuple[float, float]:
+    """The range to show, from the quantiles at BULK_LEVELS."""
+    first, lower, upper, last = map(float, quantiles)
+    low, high = max(first, lower - FENCE * (upper - lower)), min(last, upper + FENCE * (upper - lower))
+    margin = 0.05 * (high - low) or max(0.5, 1e-3 * abs(low))
+    return low - margin, high + margin
+
+
+def plot_law(
+    law_or_draws: Any,
+    ax: Axes | None = None,
+    *,
+    coordinate: int = 0,
+    limits: tuple[float, float] | None = None,
+    label: str | None = None,
+    color: Any = None,
+) -> Axes:
+    """The density of one coordinate of a simulated law, an exact law, or draws of shape (n,) or (n, d).
+
+    Heights are shares of the whole law, so what lies off the axes is missing from the area, and a note says
+    how much. A second law on the same axes keeps their range.
+    """
+    process = getattr(law_or_draws, "process", None)
+    name = label or style.SYMBOLS.get(process or "")
+    with style.theme():
+        exact = hasattr(law_or_draws, "ppf")
+        law = _marginal(law_or_draws, coordinate) if exact else _Sample(law_or_draws, coordinate)
+        ax = canvas.axes_or_new(ax)
+        earlier = [text for text in ax.texts if text.get_gid() == "off-axes"]
+        low, high = _checked(limits) if limits else ax.get_xlim() if earlier else _bulk(law.ppf(BULK_LEVELS))
+        color = color or style.COLORS.get(
+            process or "", style.PALETTE[len(ax.collections) % len(style.PALETTE)]
+        )
+        if exact:
+            x = np.linspace(low, high, 801)
+            ax.plot(
+                x, law.pdf(x), color=color, linestyle=style.LINESTYLES.get(process or "", "-"), label=name
+            )
+            note = f"{_percent(1 - float(np.diff(law.cdf(np.array([low, high])))[0]))} lies off the axes"
+        else:
+            note = law.draw(ax, low, high, color, name)
+        lines = [text.get_text() for text in earlier] + [f"{label or process}: {note}" if name else note]
+        for text in earlier:
+            text.remove()
+        ax.set(xlim=(low, high), xlabel="$x$", ylabel="density")
+        ax.set_ylim(
+            0, (ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1) * (1.18 + 0.08 * "\n".join(lines).count("\n"))
+        )
+        canvas.write_note(ax, "\n".join(lines)).set_gid("off-axes")
+        if len(ax.get_legend_handles_labels()[0]) > 1:
+            ax.legend(loc="center right")
+    return ax
+
+
+def _checked(limits: Any) -> tuple[float, float]:
+    ends = as_floats("limits", limits)
+    if ends.shape != (2,) or ends[0] >= ends[1]:
+        raise InputError(f"limits must be two rising numbers; got {limits!r}")
+    return float(ends[0]), float(ends[1])
+
+
+def _marginal(law: Any, coordinate: int) -> Any:
+    return law.marginal(coordinate) if hasattr(law, "marginal") else law
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%" if share >= 1e-4 else "under 0.01%" if share > 0 else "nothing"
+
+
+class _Sample:
+    """One coordinate of weighted draws. Those that overflowed are ±inf."""
+
+    def __init__(self, source: Any, coordinate: int) -> None:
+        points = as_floats("draws", getattr(source, "points", source), allow_infinite=True)
+        if points.ndim not in (1, 2) or not points.size:
+            raise InputError(f"draws must have shape (n,) or (n, d) with n above 0; got {points.shape}")
+        points = points.reshape(len(points), -1)
+        column = points[:, checks.whole("coordinate", coordinate, 0, points.shape[1] - 1)]
+        weights = np.asarray(getattr(source, "weights", np.full(len(column), 1 / len(column))))
+        finite = np.isfinite(column)
+        self.values, self.weights, self.lost = column[finite], weights[finite], float(weights[~finite].sum())
+
+    def ppf(self, levels: Array) -> Array:
+        if not len(self.values):
+            return np.zeros(len(levels))
+        return np.quantile(self.values, levels, weights=self.weights, method="inverted_cdf")
+
+    def draw(self, ax: Axes, low: float, high: float, color: Any, label: str | None) -> str:
+        """Draw the histogram, and return the note on what it leaves out."""
+        inside = (low <= self.values) & (self.values <= high)
+        bins = int(np.clip(4 * inside.sum() ** (1 / 3), 10, 200))
+        if inside.any():
+            heights = self.weights[inside] * bins / (high - low)
+            look = {"element": "step", "color": color, "alpha": 0.25, "linewidth": 0.7, "label": label}
+            sns.histplot(
+                x=self.values[inside], weights=heights, bins=bins, binrange=(low, high), ax=ax, **look
+            )
+        note = f"{_percent(float(self.weights[~inside].sum()) + self.lost)} lies off the axes"
+        if self.lost:
+            return f"{note}, including {_percent(self.lost)} that overflowed"
+        return note if inside.all() else f"{note}, out to |x| = {np.abs(self.values[~inside]).max():.3g}"
+
+
+def marginals_figure(
+    marginals: pd.DataFrame, *, width: float | None = None, font_size: float | None = None
+) -> Figure:
+    """FLA's marginals beside π's, from a table of quantiles with columns coordinate, process, level, value.
+
+    The vertical axis is scaled so that a normal law is a straight line; heavy tails bend away from it.
+    """
+    inches, em = page(width, font_size)
+    names = np.array(texts(marginals, "coordinate"))
+    coordinates = list(dict.fromkeys(names.tolist()))[:MOST_MARGINALS]
+    columns = max(1, min(len(coordinates), int(72 * inches / (14 * em))))
+    rows = math.ceil(len(coordinates) / columns)
+    columns = math.ceil(len(coordinates) / rows)
+    with style.theme(em):
+        size = min(inches, columns * 28 * em / 72), (13 * rows + 2.5) * em / 72
+        figure, axes = style.subplots(rows, columns, *size, sharey=True, squeeze=False)
+        for ax, coordinate in zip(axes.flat, coordinates, strict=False):
+            _draw_marginal(ax, marginals[names == coordinate])
+            ax.set_xlabel(
+                " ".join(canvas.wrapped(coordinate, 72 * size[0] / columns - 4 * em, em, 1)), parse_math=False
+            )
+        for ax in axes.flat[len(coordinates) :]:
+            ax.remove()
+        for ax in axes[:, 0]:
+            ax.set_ylabel("share below")
+        figure.legend(*axes.flat[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    return figure
+
+
+def _draw_marginal(ax: Axes, rows: pd.DataFrame) -> None:
+    curves = {}
+    for process in ("pi", "X2"):
+        own = rows[rows["process"] == process].sort_values("level")
+        value, level = numbers(own, "value"), numbers(own, "level")
+        curves[process] = np.clip(value, -canvas.FARTHEST, canvas.FARTHEST), level
+        look = {"color": style.COLORS[process], "linestyle": "--" if process == "pi" else "-"}
+        ax.plot(
+            np.where(np.isfinite(value), value, np.nan), ndtri(level), label=style.SYMBOLS[process], **look
+        )
+    ends = np.array(
+        [_bulk(np.interp(BULK_LEVELS, level, value)) for value, level in curves.values() if len(value)]
+    )
+    ends = ends[(np.abs(ends) < 1e100).all(axis=1)]
+    if len(ends):
+        ax.set_xlim(ends.min(), ends.max())
+    ticks = np.array([0.01, 0.1, 0.5, 0.9, 0.99])
+    ax.set_yticks(ndtri(ticks), [f"{tick:.0%}" for tick in ticks])
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.grid(True, axis="y")
+    if (np.abs(curves["X2"][0]) >= canvas.FARTHEST).any():
+        canvas.write_note(ax, "FLA overflowed")

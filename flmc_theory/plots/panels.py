@@ -1,0 +1,293 @@
+"""One sweep on one pair of axes: measured sizes with the bound, or measured ÷ bound."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from flmc_theory import checks
+from flmc_theory.arrays import Array
+from flmc_theory.checks import InputError
+from flmc_theory.estimate import DISTANCES, TERMS
+from flmc_theory.plots import canvas, style
+from flmc_theory.plots.words import listed
+from flmc_theory.theory import yardsticks
+from flmc_theory.theory.series import QUANTITIES, Series, SweepTable, flags, numbers, sweep_tables, texts
+from flmc_theory.theory.verdicts import theorem_for
+from flmc_theory.theory.yardsticks import MAX_ENTROPY, Yardstick
+
+ALL_TERMS = (TERMS[0], "minibatch", *TERMS[1:], "gradient-noise")
+DEEPEST = 1e-9  # a panel reaches this far below its largest measured size
+BOUND_LOOKS = {
+    "B1 + B2": (r"$B_1 + B_2$", style.BLUE, (4, 1.2)),
+    "B3": (r"$B_3$", style.GREEN, (3, 1, 1, 1)),
+    "B4 + B5": (r"$B_4 + B_5$", style.ORANGE, (2, 1)),
+    "the maximum-entropy bound": ("maximum entropy", style.PURPLE, (3, 1, 1, 1, 1, 1)),
+    "the whole bound": ("whole bound", style.BLACK, (0.7, 1.3)),
+}
+
+
+class Key:
+    """What has been drawn, for the legend."""
+
+    def __init__(self) -> None:
+        self.quantities: dict[str, Any] = {}
+        self.bounds: dict[str, Any] = {}
+        self.marks: dict[str, Any] = {}
+
+    def groups(self) -> list[dict[str, Any]]:
+        order = [style.SYMBOLS[name] for name in QUANTITIES] + [look[0] for look in BOUND_LOOKS.values()]
+        named = [
+            {label: group[label] for label in order if label in group}
+            for group in (self.quantities, self.bounds)
+        ]
+        return [*named, dict(sorted(self.marks.items(), key=lambda item: item[0].lower()))]
+
+    def note(self, series: Series) -> None:
+        look, grey = _look(series.quantity), {"color": style.GREY, "marker": "o"}
+        handle = canvas.marker_look(look, sampled=True) | {"linestyle": "-", "color": look["color"]}
+        self.quantities[style.SYMBOLS[series.quantity]] = Line2D([], [], **handle)
+        bracket = series.kind == "bracket"
+        if series.sampled.any():
+            self.marks["Monte Carlo, 95%"] = (
+                Line2D([], [], linestyle="none", marker="|", markersize=8, color=style.GREY, mew=0.8),
+                Line2D([], [], **canvas.marker_look(grey, sampled=True)),
+            )
+        else:
+            exact = canvas.marker_look(grey, sampled=False) | {"linestyle": "-", "color": style.GREY}
+            self.marks["exact law"] = Line2D([], [], **exact)
+        if (series.resolved & (series.value < 0)).any():
+            self.marks["negative"] = Line2D([], [], **canvas.marker_look(grey, True, negative=True))
+        if (~series.resolved & ~bracket & (series.most > 0) & np.isfinite(series.most)).any():
+            self.marks["upper limit"] = Line2D([], [], **canvas.floor_look(style.GREY) | {"markersize": 9})
+        if bracket.any():
+            self.marks["bracket"] = Patch(color=style.GREY, alpha=0.25, linewidth=0)
+
+
+def _look(quantity: str) -> dict[str, Any]:
+    return {"color": style.COLORS[quantity], "marker": style.MARKERS[quantity]}
+
+
+def chosen_sweeps(results: Any, names: str | Sequence[str] | None) -> list[SweepTable]:
+    """The sweeps with these names, or that vary these parameters; by default all. A Study serves as `results`."""
+    table = getattr(results, "results", results)
+    if not isinstance(table, pd.DataFrame) or not {"sweep", "vary", "point", "quantity"} <= set(table):
+        raise InputError(f"results must be a study or its results table; got {type(results).__name__}")
+    sweeps = list(sweep_tables(table))
+    if not sweeps:
+        raise InputError("results must hold at least one sweep; got an empty table")
+    if not names:
+        return sweeps
+    known: dict[str, list[SweepTable]] = {}
+    for sweep in sweeps:
+        known.setdefault(sweep.axis.vary, []).append(sweep)
+    known |= {sweep.name: [sweep] for sweep in sweeps}
+    aliases = {"k": "steps", "d": "dim"}
+    typed = [name if name in known else aliases.get(name, name) for name in np.atleast_1d(names).tolist()]
+    found = [known.get(name) or known[checks.choice("panel", name, known)] for name in typed]
+    return list(dict.fromkeys(sweep for group in found for sweep in group))
+
+
+def _bounds(sweep: SweepTable, series: Series) -> list[Yardstick]:
+    """The series' bounds, with no value outside their assumptions."""
+    found = [
+        theorem_for(sweep, series),
+        yardsticks.max_entropy(series) if series.quantity == "gibbs" else None,
+    ]
+    return [replace(bound, log=np.where(bound.applies, bound.log, np.nan)) for bound in found if bound]
+
+
+def _by_method(sweep: SweepTable, quantity: str) -> list[tuple[Series, bool]]:
+    """Each method's series, and whether a line joins its points: simulated ones ride on an exact curve."""
+    exact, sampled = (sweep.series(quantity, method) for method in ("grid", "monte-carlo"))
+    alone = not set(sampled.x) <= set(exact.x)
+    return [(series, joined) for series, joined in ((exact, True), (sampled, alone)) if len(series)]
+
+
+def _extent(series: Series, log_scale: Array, joined: bool) -> list[Array]:
+    """The values that the axes must hold. A size far below the rest may run off them."""
+    finite = np.isfinite(series.most)
+    seen = series.resolved | (joined & finite & (series.most > 0) & (series.sampled | ~series.resolved.any()))
+    seen &= series.most > DEEPEST * series.most[finite].max(initial=0)
+    least = np.where(series.kind == "bracket", np.maximum(series.least, series.most / 30), series.size)
+    ends = (series.most, np.where(series.resolved, least, series.most))
+    return [canvas.scaled(end, log_scale)[seen] for end in ends]
+
+
+def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key, bound: bool = True) -> None:
+    shown: list[Array] = []
+    lines: dict[str, tuple[Array, Array]] = {}
+    present = [quantity for quantity in sweep.quantities if quantity in quantities]
+    canvas.set_sweep_axis(ax, sweep.axis.vary, numbers(sweep.rows, sweep.axis.vary))
+    for quantity in present:
+        for series, joined in _by_method(sweep, quantity):
+            unit = np.zeros(len(series))
+            canvas.draw_series(ax, series, unit, _look(quantity), joined)
+            shown += _extent(series, unit, joined) + _draw_noise_floor(ax, series, key)
+            key.note(series)
+        series = sweep.series(quantity)
+        for each in _bounds(sweep, series) if bound else ():
+            lines.setdefault(each.words, (series.x, canvas.scaled(np.ones(len(series)), -each.log)))
+    floor = min((values[values > 0].min(initial=np.inf) for values in shown), default=np.inf)
+    for words, (x, level) in lines.items():
+        if np.isfinite(level).any():
+            label, color, dashes = BOUND_LOOKS[words]
+            look = {"color": color, "dashes": dashes, "linewidth": 1.7, "alpha": 0.6}
+            lone = {"marker": "_", "markersize": 9, "mew": 1.7} if np.isfinite(level).sum() == 1 else {}
+            ax.plot(x, level, **look, **lone, zorder=2)
+            key.bounds[label] = Line2D([], [], **look)
+            shown.append(level[level > floor / 100] if np.isfinite(floor) else level)
+    canvas.frame(ax, shown, _size_notes(sweep, present))
+
+
+def _draw_noise_floor(ax: Axes, series: Series, key: Key) -> list[Array]:
+    """The distance between samples, and the same between two samples of one law."""
+    drawn = []
+    for column, label, look in (
+        (
+            "sample_value",
+            "between samples",
+            {"marker": "x", "linestyle": "none", "markersize": 3, "mew": 0.7},
+        ),
+        ("noise_floor", "noise floor", {"linestyle": ":", "linewidth": 0.8, "marker": "_", "mew": 0.7}),
+    ):
+        values = series.column(column)
+        if (values > 0).any():
+            drawn.append(np.where(values > 0, values, np.nan))
+            ax.plot(series.x, drawn[-1], color=style.COLORS[series.quantity], **look, zorder=2.5)
+            key.marks[label] = Line2D([], [], color=style.GREY, **look)
+    return drawn
+
+
+def draw_ratios(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key) -> None:
+    shown: list[Array] = []
+    present = [quantity for quantity in sweep.quantities if quantity in quantities]
+    canvas.set_sweep_axis(ax, sweep.axis.vary, numbers(sweep.rows, sweep.axis.vary))
+    for quantity in present:
+        for series, joined in _by_method(sweep, quantity):
+            for bound in _bounds(sweep, series):
+                if bound.name == MAX_ENTROPY and len(present) > 1:
+                    continue
+                look = _look(quantity) | (
+                    {"color": style.PURPLE, "marker": "v"} if bound.name == MAX_ENTROPY else {}
+                )
+                # Under the noise floor, an upper limit ÷ a vanishing B3 says nothing.
+                idle = ~series.resolved & (yardsticks.ratio(series.most, bound.log) > 1)
+                log = np.where(idle & (series.kind != "bracket"), np.nan, bound.log)
+                canvas.draw_series(ax, series, log, look, joined)
+                shown += _extent(series, log, joined)
+                key.note(series)
+    if any(np.isfinite(values).any() for values in shown):
+        ax.axhline(1, color="0.35", linewidth=0.6, zorder=1)
+        shown.append(np.ones(1))
+    canvas.frame(ax, shown, _bound_notes(sweep, present))
+
+
+def _where(series: Series, points: Array) -> str:
+    """Where along a sweep something holds, or "" for everywhere."""
+    found = np.flatnonzero(points)
+    if len(found) == len(series):
+        return ""
+    if len(found) == 1:
+        return f" at {series.at(found[0])}"
+    if found[-1] - found[0] + 1 == len(found):
+        low, high = sorted(series.x[found[[0, -1]]])
+        return f" for {low:.3g} ≤ {series.axis.symbol} ≤ {high:.3g}"
+    return f" at {len(found)} points"
+
+
+def _size_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
+    grouped: dict[str, list[str]] = {}
+    for quantity in quantities:
+        series = sweep.series(quantity)
+        states = {
+            "infinite": np.isinf(series.value),
+            "undefined": np.isnan(series.value),
+            "0": series.most == 0,
+        }
+        for state, points in states.items():
+            if points.any():
+                grouped.setdefault(state + _where(series, points), []).append(quantity)
+    notes = [f"{', '.join(names)}: {state}" for state, names in grouped.items()]
+    if (lost := np.nan_to_num(numbers(sweep.rows, "lost_share")).max()) > 0:
+        notes.append(f"up to {100 * lost:.3g}% of FLA's paths overflowed")
+    if failed := len(set(sweep.failed["point"])):
+        notes.append(f"{failed} point{'s' * (failed > 1)} failed")
+    if np.isinf(numbers(sweep.rows, sweep.axis.vary)).any():
+        notes.append("k = ∞ is in the table, not drawn")
+    if linear_in_d(sweep) and set(quantities) & set(TERMS):
+        notes.append("linear in d by construction")
+    return notes
+
+
+def linear_in_d(sweep: SweepTable) -> bool:
+    """Whether only d moves, over identical coordinates."""
+    if sweep.axis.vary != "dim" or "total" not in sweep.quantities:
+        return False
+    series = sweep.series("total")
+    return bool(flags(series.rows, "identical_coordinates").all()) and series.changing == {"dim"}
+
+
+def _bound_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
+    notes, batched = [], []
+    for quantity in quantities:
+        series = sweep.series(quantity)
+        if (bound := theorem_for(sweep, series)) is None:
+            continue
+        outside = ~flags(series.rows, "applicable")
+        if outside.any():
+            cause = texts(series.rows, "failed_assumption")[np.flatnonzero(outside)[-1]].split(": ")[0]
+            detail = f": {cause.rstrip('.')}" if outside.all() and 0 < len(cause) < 90 else ""
+            notes.append(f"the theorem does not apply{_where(series, outside)}{detail}")
+        if (~bound.applies & ~outside).any():
+            batched.append(quantity)
+        for state, points in {
+            "has no value without λ*": np.isnan(bound.log) & (bound.words == "B3"),
+            "is 0 or less": (bound.log == -np.inf) & (quantity == "gibbs"),
+            "is infinite": (bound.log == np.inf) & (quantity != "total"),
+        }.items():
+            if (points & bound.applies).any():
+                notes.append(f"{bound.words} {state}{_where(series, points)}")
+    return list(dict.fromkeys(notes)) + [f"no bound on {listed(batched)} with minibatches"] * bool(batched)
+
+
+def _on_axes(draw: Any, results: Any, sweep: str | None, ax: Axes | None, label: str, *args: Any) -> Axes:
+    table = chosen_sweeps(results, sweep)[0]
+    with style.theme():
+        ax, key = canvas.axes_or_new(ax), Key()
+        draw(ax, table, args[0], key, *args[1:])
+        ax.set_title(table.title, loc="left", parse_math=False)
+        ax.set_ylabel(label)
+        entries = {name: handle for group in key.groups() for name, handle in group.items()}
+        ax.legend(list(entries.values()), list(entries), loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def plot_terms(results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True) -> Axes:
+    """One sweep's terms in absolute value, with the bound at C = 1. By default the first sweep."""
+    return _on_axes(draw_sizes, results, sweep, ax, "|term|", ALL_TERMS, bound)
+
+
+def plot_distances(
+    results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True
+) -> Axes:
+    """One sweep's four distances, with the bound at C = 1."""
+    return _on_axes(draw_sizes, results, sweep, ax, "distance", DISTANCES, bound)
+
+
+def plot_gibbs(results: Any, sweep: str | None = None, ax: Axes | None = None) -> Axes:
+    """One sweep's Gibbs term against B4 + B5 and the maximum-entropy bound."""
+    return _on_axes(draw_sizes, results, sweep, ax, r"$\mathrm{E}\,f(\hat W) - f^*$", ("gibbs",))
+
+
+def plot_ratios(
+    results: Any, sweep: str | None = None, ax: Axes | None = None, *, quantities: Sequence[str] = TERMS
+) -> Axes:
+    """One sweep's measured ÷ bound at C = 1."""
+    names = [checks.choice("quantity", name, QUANTITIES) for name in np.atleast_1d(quantities).tolist()]
+    return _on_axes(draw_ratios, results, sweep, ax, "measured ÷ bound", names)

@@ -1,0 +1,174 @@
+"""One quantity along one sweep, read from a results table: what verdicts and figures both start from."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from flmc_theory.arrays import Array
+from flmc_theory.estimate import DISTANCES, TERMS
+from flmc_theory.estimates.exponents import Curve
+
+QUANTITIES = (TERMS[0], "minibatch", *TERMS[1:], *DISTANCES, "gradient-noise")
+PARAMETERS = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
+SYMBOLS = {"eta": "η", "steps": "k", "beta": "β", "dim": "d", "alpha": "α", "q": "q", "batch_size": "B"}
+
+
+def numbers(rows: pd.DataFrame, column: str) -> Array:
+    """A column as floats, with NaN where it is empty or absent."""
+    if column not in rows:
+        return np.full(len(rows), math.nan)
+    return np.asarray(pd.to_numeric(rows[column], errors="coerce"), dtype=float)
+
+
+def texts(rows: pd.DataFrame, column: str) -> list[str]:
+    """A column as text, with "" where it is empty or absent."""
+    if column not in rows:
+        return [""] * len(rows)
+    return ["" if pd.isna(cell) else str(cell) for cell in rows[column].tolist()]
+
+
+def flags(rows: pd.DataFrame, column: str) -> Array:
+    """A column of truth values, which gaps or a trip through CSV may have turned into text."""
+    return np.array([cell.lower() in ("true", "1", "1.0") for cell in texts(rows, column)], dtype=bool)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The swept parameter and the limit that its values head for."""
+
+    vary: str
+    rising: bool
+
+    @property
+    def symbol(self) -> str:
+        return SYMBOLS[self.vary]
+
+    @property
+    def limit(self) -> str:
+        ends = {"alpha": ("1", "2"), "q": ("1", "α"), "eta": ("0", "∞"), "beta": ("0", "∞")}
+        return f"{self.symbol} → {ends.get(self.vary, ('1', '∞'))[self.rising]}"
+
+    @property
+    def variable(self) -> str:
+        """What exponents are powers of. α and q have finite limits, so it is the distance to the limit."""
+        gaps = {"alpha": ("(α − 1)", "(2 − α)"), "q": ("(q − 1)", "(α − q)")}
+        return gaps[self.vary][self.rising] if self.vary in gaps else self.symbol
+
+    @property
+    def direction(self) -> int:
+        """1 if the variable grows toward the limit, −1 if it shrinks."""
+        return 1 if self.rising and self.vary not in ("alpha", "q") else -1
+
+    @property
+    def has_limit(self) -> bool:
+        """A count that falls stops at 1, so nothing along it grows or falls without limit."""
+        return self.rising or self.vary not in ("steps", "dim", "batch_size")
+
+    def progress(self, rows: pd.DataFrame) -> Array:
+        """The variable's logarithm, signed to rise toward the limit; not finite at the limit itself."""
+        values = numbers(rows, self.vary)
+        if self.vary in ("alpha", "q"):
+            top = 2.0 if self.vary == "alpha" else numbers(rows, "alpha")
+            values = top - values if self.rising else values - 1
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.direction * np.log(values)
+
+
+class Series:
+    """One row per point, in order toward the limit. Sizes are absolute values."""
+
+    def __init__(self, rows: pd.DataFrame, axis: Axis) -> None:
+        self.rows, self.axis = rows, axis
+        self.x, self.progress = numbers(rows, axis.vary), axis.progress(rows)
+        self.value, lower, upper = (numbers(rows, name) for name in ("value", "lower", "upper"))
+        self.kind = np.array(texts(rows, "kind"), dtype=str)
+        self.sampled = np.array(texts(rows, "method"), dtype=str) == "monte-carlo"
+        self.size = np.abs(self.value)
+        self.least = np.maximum(np.maximum(lower, -upper), 0)
+        self.most = np.maximum(np.abs(lower), np.abs(upper))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, name: str) -> Array:
+        return numbers(self.rows, name)
+
+    def where(self, keep: Array) -> "Series":
+        return self if keep.all() else Series(self.rows[keep], self.axis)
+
+    @cached_property
+    def quantity(self) -> str:
+        return str(self.rows["quantity"].iloc[0])
+
+    @cached_property
+    def time(self) -> Array:
+        return self.column("eta") * self.column("steps")
+
+    @cached_property
+    def changing(self) -> set[str]:
+        """The parameters that differ between points, with "time" for kη."""
+        columns = {name: self.column(name) for name in PARAMETERS} | {"time": self.time}
+        return {
+            name
+            for name, values in columns.items()
+            if not np.allclose(values, values[:1], rtol=1e-9, atol=0, equal_nan=True)
+        }
+
+    @property
+    def resolved(self) -> Array:
+        """The finite points whose interval excludes 0."""
+        return (self.least > 0) & np.isfinite(self.most) & np.isfinite(self.size) & (self.size > 0)
+
+    def at(self, index: int) -> str:
+        return f"{self.axis.symbol} = {self.x[index]:.4g}"
+
+    def curve(self, points: Array, log_scale: Array | float = 0.0) -> Curve:
+        """The logarithm of size ÷ scale at these resolved points."""
+        shift = np.broadcast_to(log_scale, len(self))[points]
+        logs = (np.log(ends[points]) - shift for ends in (self.size, self.least, self.most))
+        return Curve(self.progress[points], *logs)
+
+
+class SweepTable:
+    """The rows of one sweep."""
+
+    def __init__(self, name: str, rows: pd.DataFrame) -> None:
+        self.name = name
+        self.rows = rows.sort_values("point", kind="stable")
+        self.hold = texts(rows, "hold")[0]
+        vary = texts(rows, "vary")[0]
+        values = numbers(self.rows, vary)
+        values = values[~np.isnan(values)]
+        self.axis = Axis(vary, rising=bool(values[-1] > values[0]) if len(set(values)) > 1 else vary != "eta")
+        self._quantity = np.array(texts(self.rows, "quantity"), dtype=str)
+        self.quantities = [quantity for quantity in QUANTITIES if quantity in self._quantity]
+        self.failed = self.rows[self._quantity == ""]
+
+    @property
+    def title(self) -> str:
+        """The limit and what is held on the way, such as "η → 0 at fixed time"."""
+        if self.hold == "time" and self.axis.vary in ("eta", "steps"):
+            return f"{self.axis.limit} at fixed time"
+        if self.hold not in ("", "steps", "time"):
+            return f"{self.axis.limit} with {self.hold}"
+        return self.axis.limit + {"eta": " at fixed k", "steps": " at fixed η"}.get(self.axis.vary, "")
+
+    def series(self, quantity: str, method: str | None = None) -> Series:
+        """By one method, or by default by the grid wherever it was used."""
+        rows = self.rows[self._quantity == quantity]
+        if method:
+            rows = rows[rows["method"] == method]
+        rows = rows.iloc[np.argsort(np.array(texts(rows, "method")) != "grid", kind="stable")]
+        rows = rows.drop_duplicates("point")
+        order = np.argsort(numbers(rows, self.axis.vary) * (1 if self.axis.rising else -1), kind="stable")
+        return Series(rows.iloc[order].drop_duplicates(self.axis.vary), self.axis)
+
+
+def sweep_tables(results: pd.DataFrame) -> Iterator[SweepTable]:
+    if len(results):
+        for name, rows in results.groupby("sweep", sort=False):
+            yield SweepTable(str(name), rows)
