@@ -13,6 +13,7 @@ from flmc_theory.arrays import Array
 
 HORIZON = math.log(1e3)  # how far past the last point a bend is followed
 SLIGHT_BEND = 0.01  # a change of slope below this is not taken as the start of another regime
+MARKED_BEND = 0.05  # one above this is, unless an earlier point shows it fading
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,9 @@ class Slope:
     lower: float
     upper: float
     start: int = 0
+    noise: float = 0.0  # the half-width that the points' intervals alone would give
     bend: float = 0.0  # the last change of slope, where it stands out from the noise
-    runaway: bool = False  # whether the slope changes faster and faster
+    runaway: bool = False  # whether the slope may be changing faster and faster
 
     @property
     def width(self) -> float:
@@ -102,8 +104,10 @@ def _extrapolated(curve: Curve, first: int) -> Slope:
         late.lower + min(reach * change, 0) - margin,
         late.upper + max(reach * change, 0) + margin,
         split,
+        noise=late.width / 2,
         bend=change if bends else 0.0,
-        runaway=fading < 0 and abs(change) > SLIGHT_BEND,
+        runaway=bends
+        and (abs(change) > MARKED_BEND if first == 0 else fading < 0 and abs(change) > SLIGHT_BEND),
     )
 
 
@@ -132,6 +136,11 @@ def _nearest(position: Array, target: float, start: int, stop: int) -> int:
 def hull(main: Slope, other: Slope) -> Slope:
     """`main` with an interval that holds both: for a curve known only to lie between two others."""
     return replace(main, lower=min(main.lower, other.lower), upper=max(main.upper, other.upper))
+
+
+def lowest(slopes: list[Slope]) -> Slope:
+    """The limiting slope of the lowest of several curves, which in the end is the one that falls fastest."""
+    return replace(min(slopes, key=lambda slope: slope.upper), lower=min(slope.lower for slope in slopes))
 
 
 def decay_rate(curve: Curve) -> Slope:

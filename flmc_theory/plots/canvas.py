@@ -36,7 +36,7 @@ def scaled(sizes: Array, log_scale: Array) -> Array:
 
 
 def draw_series(ax: Axes, series: Series, log_scale: Array, look: dict[str, Any], joined: bool) -> None:
-    """Sizes ÷ scale by one method. Open markers are negative; arrows are the most that an unresolved size is."""
+    """Sizes ÷ scale by one method. Open markers are negative, and arrows are upper limits."""
     x = np.where(np.isfinite(series.x), series.x, np.nan)
     size, least, most = (scaled(ends, log_scale) for ends in (series.size, series.least, series.most))
     color, bracket, resolved = look["color"], series.kind == "bracket", series.resolved

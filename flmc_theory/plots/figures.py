@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
@@ -27,14 +28,14 @@ def terms_figure(
     results: Any, *, width: float | None = None, font_size: float | None = None, panels: Panels = None
 ) -> Figure:
     """The terms and their total against the matching parts of the bound. `width` is in inches."""
-    return _figure(chosen_sweeps(results, panels), ALL_TERMS, "|term| and bound", width, font_size)
+    return _figure(chosen_sweeps(results, panels), ALL_TERMS, "absolute value", width, font_size)
 
 
 def distances_figure(
     results: Any, *, width: float | None = None, font_size: float | None = None, panels: Panels = None
 ) -> Figure:
     """The four distances against the matching parts of the bound."""
-    return _figure(chosen_sweeps(results, panels), DISTANCES, "distance and bound", width, font_size)
+    return _figure(chosen_sweeps(results, panels), DISTANCES, "distance", width, font_size)
 
 
 def gibbs_figure(
@@ -42,7 +43,7 @@ def gibbs_figure(
 ) -> Figure:
     """The Gibbs term against B4 + B5 and the maximum-entropy bound, in the sweeps that move it."""
     sweeps = chosen_sweeps(results, panels)
-    return _figure(moving_gibbs(sweeps) or sweeps[:1], ("gibbs",), "gibbs and bounds", width, font_size)
+    return _figure(moving_gibbs(sweeps) or sweeps[:1], ("gibbs",), "Gibbs term", width, font_size)
 
 
 def moving_gibbs(sweeps: Sequence[SweepTable]) -> list[SweepTable]:
@@ -126,9 +127,7 @@ def _figure(
 
 
 def _add_legends(figure: Figure, key: Key, across: float, em: float) -> float:
-    """Quantities, bounds and marks, each on lines of their own at the top. Returns the height in font sizes."""
-    from matplotlib.transforms import offset_copy
-
+    """Quantities, bounds and marks, on lines of their own at the top. Returns their height in font sizes."""
     used = 0.2
     for group in filter(None, key.groups()):
         lines = math.ceil(len(group) / max(1, int(across / 10.5)))
@@ -159,15 +158,15 @@ def caption(results: Any, what: str = "terms", panels: Panels = None) -> str:
     sentences = {
         "terms": [
             "The terms of E f(W[k]) − f* in absolute value, with the bound at C = 1, and measured ÷ bound.",
-            "B1 + B2 is set against discretization and drift, B3 against mixing, B4 + B5 against gibbs, and their "
-            "sum against total; this pairing is an unconfirmed reading of the theorem.",
+            "B1 + B2 is set against discretization and drift, B3 against mixing, B4 + B5 against gibbs, "
+            "and their sum against total; this pairing is an unconfirmed reading of the theorem.",
             "Open markers are negative values. An arrow hangs from the most that a term can be where its "
             "interval holds 0.",
         ],
         "distances": [
             "The Wasserstein distances between the processes, with the bound at C = 1, and measured ÷ bound.",
-            "B1 + B2 is set against X1-X2 and X1-X3, and B3 against X3-pi, on an unconfirmed reading of the theorem, "
-            "which states no bound on X2-pi.",
+            "B1 + B2 is set against X1-X2 and X1-X3, and B3 against X3-pi, on an unconfirmed reading of the "
+            "theorem, which states no bound on X2-pi.",
         ],
         "gibbs": [
             "The Gibbs term E f(Ŵ) − f* against the theorem's B4 + B5 and against our maximum-entropy bound.",

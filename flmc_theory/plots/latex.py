@@ -32,7 +32,10 @@ _SPECIAL = {letter: rf"\{letter}" for letter in "&%$#_{}"} | {
     "–": "--",
     "—": "---",
 }
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau "
+    "upsilon phi chi psi omega"
+)
 _SPECIAL |= {chr(ord("α") + n): f"$\\{name}$" for n, name in enumerate(_GREEK.split()) if name != "o"}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _SYMBOLS = {"X1-X2": "X_1, X_2", "X1-X3": "X_1, X_3", "X3-pi": r"X_3, \pi", "X2-pi": r"X_2, \pi"}
@@ -96,7 +99,7 @@ def verdict_table(verdicts: pd.DataFrame) -> str:
         first = rows.iloc[0]
         title = first["limit"] if headers[str(name)] == first["limit"] else f"{name}: {first['limit']}"
         notes = [
-            f"Exponents are powers of {escape(first['variable'])}; $C$ is the smallest constant that suffices."
+            f"Exponents are powers of {escape(first['variable'])}; $C$ is the least constant that holds."
         ]
         if rows["unconfirmed"].any():
             notes.append(r"$^\dagger$Rests on an unconfirmed reading of the theorem.")

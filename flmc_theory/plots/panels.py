@@ -15,10 +15,8 @@ from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import DISTANCES, TERMS
 from flmc_theory.plots import canvas, style
-from flmc_theory.plots.words import listed
 from flmc_theory.theory import yardsticks
 from flmc_theory.theory.series import QUANTITIES, Series, SweepTable, flags, numbers, sweep_tables, texts
-from flmc_theory.theory.verdicts import theorem_for
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, Yardstick
 
 ALL_TERMS = (TERMS[0], "minibatch", *TERMS[1:], "gradient-noise")
@@ -74,7 +72,7 @@ def _look(quantity: str) -> dict[str, Any]:
 
 
 def chosen_sweeps(results: Any, names: str | Sequence[str] | None) -> list[SweepTable]:
-    """The sweeps with these names, or that vary these parameters; by default all. A Study serves as `results`."""
+    """The sweeps with these names or swept parameters; by default all. A Study serves as `results`."""
     table = getattr(results, "results", results)
     if not isinstance(table, pd.DataFrame) or not {"sweep", "vary", "point", "quantity"} <= set(table):
         raise InputError(f"results must be a study or its results table; got {type(results).__name__}")
@@ -93,10 +91,10 @@ def chosen_sweeps(results: Any, names: str | Sequence[str] | None) -> list[Sweep
     return list(dict.fromkeys(sweep for group in found for sweep in group))
 
 
-def _bounds(sweep: SweepTable, series: Series) -> list[Yardstick]:
+def _bounds(series: Series) -> list[Yardstick]:
     """The series' bounds, with no value outside their assumptions."""
     found = [
-        theorem_for(sweep, series),
+        yardsticks.theorem(series),
         yardsticks.max_entropy(series) if series.quantity == "gibbs" else None,
     ]
     return [replace(bound, log=np.where(bound.applies, bound.log, np.nan)) for bound in found if bound]
@@ -131,7 +129,7 @@ def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key,
             shown += _extent(series, unit, joined) + _draw_noise_floor(ax, series, key)
             key.note(series)
         series = sweep.series(quantity)
-        for each in _bounds(sweep, series) if bound else ():
+        for each in _bounds(series) if bound else ():
             lines.setdefault(each.words, (series.x, canvas.scaled(np.ones(len(series)), -each.log)))
     floor = min((values[values > 0].min(initial=np.inf) for values in shown), default=np.inf)
     for words, (x, level) in lines.items():
@@ -170,7 +168,7 @@ def draw_ratios(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key
     canvas.set_sweep_axis(ax, sweep.axis.vary, numbers(sweep.rows, sweep.axis.vary))
     for quantity in present:
         for series, joined in _by_method(sweep, quantity):
-            for bound in _bounds(sweep, series):
+            for bound in _bounds(series):
                 if bound.name == MAX_ENTROPY and len(present) > 1:
                     continue
                 look = _look(quantity) | (
@@ -234,18 +232,16 @@ def linear_in_d(sweep: SweepTable) -> bool:
 
 
 def _bound_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
-    notes, batched = [], []
+    notes = []
     for quantity in quantities:
         series = sweep.series(quantity)
-        if (bound := theorem_for(sweep, series)) is None:
+        if (bound := yardsticks.theorem(series)) is None:
             continue
         outside = ~flags(series.rows, "applicable")
         if outside.any():
             cause = texts(series.rows, "failed_assumption")[np.flatnonzero(outside)[-1]].split(": ")[0]
             detail = f": {cause.rstrip('.')}" if outside.all() and 0 < len(cause) < 90 else ""
             notes.append(f"the theorem does not apply{_where(series, outside)}{detail}")
-        if (~bound.applies & ~outside).any():
-            batched.append(quantity)
         for state, points in {
             "has no value without λ*": np.isnan(bound.log) & (bound.words == "B3"),
             "is 0 or less": (bound.log == -np.inf) & (quantity == "gibbs"),
@@ -253,7 +249,7 @@ def _bound_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
         }.items():
             if (points & bound.applies).any():
                 notes.append(f"{bound.words} {state}{_where(series, points)}")
-    return list(dict.fromkeys(notes)) + [f"no bound on {listed(batched)} with minibatches"] * bool(batched)
+    return list(dict.fromkeys(notes))
 
 
 def _on_axes(draw: Any, results: Any, sweep: str | None, ax: Axes | None, label: str, *args: Any) -> Axes:
@@ -270,7 +266,7 @@ def _on_axes(draw: Any, results: Any, sweep: str | None, ax: Axes | None, label:
 
 def plot_terms(results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True) -> Axes:
     """One sweep's terms in absolute value, with the bound at C = 1. By default the first sweep."""
-    return _on_axes(draw_sizes, results, sweep, ax, "|term|", ALL_TERMS, bound)
+    return _on_axes(draw_sizes, results, sweep, ax, "absolute value", ALL_TERMS, bound)
 
 
 def plot_distances(

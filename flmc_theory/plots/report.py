@@ -33,7 +33,7 @@ def render(
     panels: figures.Panels = None,
     marginals: pd.DataFrame | None = None,
 ) -> dict[str, bytes]:
-    """The files by name. `width` (inches), `font_size` (points) and `panels` (sweeps) fit figures to a page."""
+    """The files by name. `width` (inches), `font_size` (points) and `panels` (sweeps) shape the figures."""
     page: dict[str, Any] = {"width": width, "font_size": font_size}
     drawn = {
         "terms": figures.terms_figure(results, panels=panels, **page),
@@ -79,11 +79,36 @@ def _page(
         details={name: rows.to_dict("records") for name, rows in verdicts.groupby("sweep", sort=False)},
         headings={sweep.name: figures.heading(sweep) for sweep in chosen_sweeps(results, None)},
         pictures=pictures,
+        audit=_audit_rows(about.get("audit") or {}),
         failures=_first_of_each_sweep(results, "error"),
         outside=_first_of_each_sweep(results, "failed_assumption"),
         summary=summary,
         words=words,
     )
+
+
+def _audit_rows(audit: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The saved audit of the study's own setting, by topic."""
+    if not audit:
+        return []
+
+    def constant(name: str, symbol: str) -> str:
+        return f"{symbol} = {_shown(audit[name])} ({audit['origins'].get(name, 'derived')})"
+
+    failed = {name: f"Fails: {witness['sentence']}" for name, witness in audit["witnesses"].items()}
+    window = audit["q_window"]
+    rows = {
+        "Hölder gradient": failed.get("holder")
+        or f"Holds with {constant('gamma', 'γ')} and {constant('M', 'M')}",
+        "dissipativity": failed.get("dissipative")
+        or f"Holds with {constant('m', 'm')} and {constant('b', 'b')}",
+        "step size": "" if failed else f"η < m/M² = {_shown(audit['eta_max'])} in d = {audit['dim']}",
+        "window for q": f"{_shown(window[0])} < q < {_shown(window[1])}" if window else "Empty",
+        "minimum": constant("f_star", "f*"),
+        "E f(W[k])": "Finite" if audit["mean_is_finite"] else "Infinite",
+        "X3's drift": audit["drift_growth"],
+    }
+    return [(topic, text) for topic, text in rows.items() if text]
 
 
 def _first_of_each_sweep(results: pd.DataFrame, column: str) -> dict[str, str]:

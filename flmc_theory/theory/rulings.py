@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimates.exponents import Curve, Slope, limiting_slope
+from flmc_theory.estimates.exponents import Curve, Slope, limiting_slope, lowest
 from flmc_theory.theory import trends
 from flmc_theory.theory.series import SYMBOLS, Series
 from flmc_theory.theory.trends import Trend, falls, grows, levels_off, number
@@ -31,7 +31,7 @@ def rule(series: Series, bound: Yardstick) -> Ruling:
     if breach := _breach(series, bound):
         return Ruling(VIOLATED, breach)
     usable = np.isfinite(bound.log) & np.isfinite(series.value)
-    ruling = _rule_by_trend(series.where(usable), bound.log[usable], bound) if usable.any() else None
+    ruling = _rule_by_trend(series.where(usable), bound.where(usable)) if usable.any() else None
     if ruling is None:
         cause = "it is not finite" if np.isfinite(bound.log).any() else f"{bound.words} is 0 or infinite"
         return Ruling(INCONCLUSIVE, f"There is no ratio to judge, since {cause} at every point.")
@@ -86,11 +86,17 @@ def _without_constant(series: Series, bound: Yardstick, by_trend: Ruling) -> Rul
     return Ruling(by_trend.verdict, f"{holds} {by_trend.reason}")
 
 
-def _rule_by_trend(series: Series, log_bound: Array, bound: Yardstick) -> Ruling:
+def _ratio_slope(series: Series, run: Array, bound: Yardstick) -> Slope:
+    """A sum behaves in the end like its largest summand, however slowly that one takes over."""
+    summands = [summand for summand in bound.summands if np.isfinite(summand[run]).all()]
+    return lowest([trends.slope_of(series, run, log) for log in summands or [bound.log]])
+
+
+def _rule_by_trend(series: Series, bound: Yardstick) -> Ruling:
     if (series.most == 0).all():
         return Ruling(LOOSE, "Any constant will do, even 0.")
-    trend = trends.trend_of(series)
-    slope = trends.slope_of(series, trend.run, log_bound)
+    trend, log_bound = trends.trend_of(series), bound.log
+    slope = _ratio_slope(series, trend.run, bound)
     if trend.diving:
         return _rule_on_dive(series, log_bound, trend)
     power = f"{series.axis.variable}^{trends.with_interval(slope.scaled(series.axis.direction))}"
@@ -114,7 +120,7 @@ def _rule_by_trend(series: Series, log_bound: Array, bound: Yardstick) -> Ruling
         within = max(-slope.lower, slope.upper, trends.RESOLUTION)
         level = number(ratios[trend.run[-1]])
         return Ruling(
-            SHARP, f"Measured ÷ bound levels off near {level}; the exponents agree to {within:.2f}."
+            SHARP, f"Measured ÷ bound levels off, lately at {level}; the exponents agree to {within:.2f}."
         )
     return Ruling(INCONCLUSIVE, what_would_settle(series, trend.run, slope))
 

@@ -22,8 +22,11 @@ def falls(slope: Slope) -> bool:
 
 
 def grows(slope: Slope) -> bool:
-    """Growth that is slowing faster and faster may yet stop, whatever the interval says."""
-    return slope.lower > RESOLUTION and not (slope.runaway and slope.bend < 0)
+    """A false alarm is the worst error, so growth must clear the noise once more: noise can hide a bend.
+
+    Growth that is slowing faster and faster may yet stop, whatever the interval says.
+    """
+    return slope.lower > RESOLUTION + slope.noise and not (slope.runaway and slope.bend < 0)
 
 
 def levels_off(slope: Slope) -> bool:

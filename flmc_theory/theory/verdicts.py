@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,6 @@ RATE_NOT_TESTED = "λ* was measured from X3 itself, so B3's rate is not under te
 READING_REFUTED = (
     "This refutes reading B4 + B5 as a bound on gibbs, not the theorem, whose C can absorb the gap."
 )
-MINIBATCHES = "The theorem is stated for the full gradient, and this run uses minibatches."
 
 
 def judge(results: pd.DataFrame, claims: Mapping[str, Sequence[Claim]] | None = None) -> pd.DataFrame:
@@ -49,7 +47,7 @@ def _rows(sweep: SweepTable, claims: Sequence[Claim]) -> Iterator[dict[str, Any]
     for quantity in sweep.quantities:
         series = sweep.series(quantity)
         own = [claim for claim in claims if claim.quantity == quantity]
-        if bound := theorem_for(sweep, series):
+        if bound := yardsticks.theorem(series):
             yield _theorem_row(sweep, series, bound)
         elif not own:
             yield _row(sweep, series, NO_BOUND, Ruling(NOT_APPLICABLE, "The theorem states no bound on it."))
@@ -63,16 +61,6 @@ def _rows(sweep: SweepTable, claims: Sequence[Claim]) -> Iterator[dict[str, Any]
             yield _unmeasured(sweep, claim.quantity, claim.bound, cause if sweep.quantities else "")
     if not sweep.quantities:
         yield _unmeasured(sweep, "total", THEOREM, "")
-
-
-def theorem_for(sweep: SweepTable, series: Series) -> Yardstick | None:
-    """The theorem's part for this series. It does not cover what minibatches change."""
-    bound = yardsticks.theorem(series)
-    if bound and series.quantity in ("total", "X1-X2") and "minibatch" in sweep.quantities:
-        batches = sweep.series("minibatch")
-        batched = np.isin(series.column("point"), batches.column("point")[batches.most != 0])
-        return replace(bound, applies=bound.applies & ~batched)
-    return bound
 
 
 def _theorem_row(sweep: SweepTable, series: Series, bound: Yardstick) -> dict[str, Any]:
@@ -124,7 +112,7 @@ def _judged(sweep: SweepTable, series: Series, bound: Yardstick, vanishing: bool
     if not keep.any():
         return _row(sweep, series, bound.name, Ruling(INCONCLUSIVE, _nothing_to_compare(series, bound)))
     kept, log = series.where(keep), bound.log[keep]
-    ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, replace(bound, log=log))
+    ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, bound.where(keep))
     if ruling.verdict == INCONCLUSIVE and not bound.applies[-1] and len(kept) < 3:
         return _row(sweep, series, bound.name, Ruling(NOT_APPLICABLE, f"At {series.at(-1)}: {failure}"))
     notes = _left_out(sweep, series, kept, ruling)
@@ -159,7 +147,7 @@ def _sentence(text: str) -> str:
 
 
 def _failed_assumption(series: Series, index: int) -> str:
-    return _sentence(texts(series.rows, "failed_assumption")[index] or MINIBATCHES)
+    return _sentence(texts(series.rows, "failed_assumption")[index] or "its assumptions do not hold")
 
 
 def _nothing_to_compare(series: Series, bound: Yardstick) -> str:

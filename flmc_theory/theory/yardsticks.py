@@ -1,7 +1,7 @@
 """What a quantity is measured against: its part of the theorem, the maximum-entropy bound or a claim."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,7 +26,7 @@ THEOREM_CONSTANT_DEPENDS_ON = ("beta", "dim", "alpha", "q")
 
 @dataclass(frozen=True)
 class Yardstick:
-    """A bound at C = 1 along a sweep, in logarithms: −inf where it is 0 or less, NaN where it has no value."""
+    """A bound at C = 1 along a sweep. Its logarithm is −inf where it is 0 or less, and NaN if undefined."""
 
     name: str  # as verdicts.csv has it
     words: str  # as a sentence has it
@@ -34,6 +34,11 @@ class Yardstick:
     applies: Array
     up_to_constant: bool = True
     depends_on: tuple[str, ...] = ()
+    summands: tuple[Array, ...] = ()  # in logarithms, where the bound is a known sum
+
+    def where(self, keep: Array) -> "Yardstick":
+        summands = tuple(summand[keep] for summand in self.summands)
+        return replace(self, log=self.log[keep], applies=self.applies[keep], summands=summands)
 
 
 def logarithm(values: Array) -> Array:
@@ -72,11 +77,12 @@ def theorem(series: Series) -> Yardstick | None:
     if series.quantity == "gibbs":
         return Yardstick(THEOREM, part, logarithm(gibbs_terms(series)), applies, up_to_constant=False)
     if series.quantity == "total":
-        return Yardstick(
-            THEOREM, "the whole bound", _log_whole(series), applies, True, THEOREM_CONSTANT_DEPENDS_ON
-        )
-    log = _log_sum(series, *part.split(" + "))
-    return Yardstick(THEOREM, part, log, applies, depends_on=THEOREM_CONSTANT_DEPENDS_ON)
+        words, log = "the whole bound", _log_whole(series)
+        summands = (*(series.column(f"log_B{n}") for n in (1, 2, 3)), logarithm(gibbs_terms(series)))
+    else:
+        words, log = part, _log_sum(series, *part.split(" + "))
+        summands = tuple(series.column(f"log_{name}") for name in part.split(" + "))
+    return Yardstick(THEOREM, words, log, applies, True, THEOREM_CONSTANT_DEPENDS_ON, summands)
 
 
 def max_entropy(series: Series) -> Yardstick:

@@ -1,0 +1,252 @@
+"""Verdicts on curves whose behaviour is known exactly."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flmc_theory.theory.claims import parse_claims
+from flmc_theory.theory.rulings import VERDICTS
+from flmc_theory.theory.verdicts import judge
+from tests.synthetic import ETAS, sampled, table, verdict_on
+
+STEPS = 40 * 2 ** np.arange(6)
+DIMS = 2 ** np.arange(6)
+LINEAR = 0.08 * ETAS * (1 + ETAS)
+
+
+def literal(bound):
+    return {"bound": bound, "up_to_constant": False}
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        *[("eta^2", "violated"), ("eta^1.2", "violated"), ("eta^1.05", "violated"), ("eta", "sharp")],
+        *[("sqrt(eta)", "loose"), ("1", "loose"), ("vanishes", "loose"), ("1/k", "sharp")],
+        *[
+            (literal("eta/20"), "violated"),
+            (literal("eta"), "sharp"),
+            ("0", "violated"),
+            ("-eta", "violated"),
+        ],
+    ],
+)
+def test_claims_on_a_linear_error(claim, verdict):
+    assert verdict_on(table({"discretization": LINEAR}), claim)["verdict"] == verdict
+
+
+def test_the_row_has_both_exponents_and_the_smallest_constant():
+    row = verdict_on(table({"discretization": -LINEAR}), "sqrt(eta)")
+    assert row["exponent_lower"] <= 1 <= row["exponent_upper"] < 1.01
+    assert row["bound_exponent"] == pytest.approx(0.5)
+    assert row["constant"] == pytest.approx(LINEAR[0] / math.sqrt(ETAS[0]))
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"), [("vanishes", "violated"), ("eta^0.1", "violated"), ("1", "sharp")]
+)
+@pytest.mark.parametrize("approach", [1, -1])
+def test_a_plateau_is_reported_and_does_not_vanish(claim, verdict, approach):
+    row = verdict_on(table({"X2-pi": 0.49 + approach * ETAS}), claim)
+    assert row["verdict"] == verdict
+    assert row["plateau_lower"] <= 0.49 <= row["plateau_upper"]
+    assert "levels off at 0.4" in row["reason"]
+
+
+@pytest.mark.parametrize("count", [3, 4, 6])
+@pytest.mark.parametrize("scale", [0.01, 0.1, 0.5, 2])
+def test_a_rise_that_is_bending_toward_a_ceiling_does_not_violate_a_constant(count, scale):
+    steps = STEPS[:count]
+    rising = -np.expm1(-scale * steps / steps[-1] * 4)
+    row = verdict_on(table({"total": rising}, "steps", steps, "steps"), "1")
+    assert row["verdict"] != "violated" or rising[-1] < 0.05
+
+
+def test_a_logarithm_is_not_mistaken_for_a_sharp_rate():
+    assert verdict_on(table({"drift": -ETAS * np.log(ETAS)}), "eta")["verdict"] not in ("sharp", "loose")
+    assert verdict_on(table({"drift": -ETAS * np.log(ETAS)}), "eta*log(1/eta)")["verdict"] == "sharp"
+
+
+def test_the_exponent_is_read_after_the_last_change_of_sign():
+    etas = 0.1 / 4.0 ** np.arange(7)
+    row = verdict_on(table({"discretization": etas * (1 - 30 * etas)}, values=etas), "eta")
+    assert row["verdict"] == "sharp"
+    assert "changes sign" in row["reason"]
+
+
+@pytest.mark.parametrize("offset", [0.002, 0.005])
+def test_a_term_near_a_change_of_sign_is_not_said_to_vanish(offset):
+    row = verdict_on(table({"drift": ETAS - offset}), "vanishes")
+    assert row["verdict"] == "inconclusive"
+    assert "sign" in row["reason"]
+    assert "toward η → 0" in row["reason"]
+
+
+def mixing(rate, **columns):
+    values = 0.5 * np.exp(-rate * 0.05 * STEPS)
+    return table({"mixing": values}, "steps", STEPS, "steps", **columns)
+
+
+def test_an_exponential_decay_gets_a_rate_and_beats_every_power():
+    row = verdict_on(mixing(0.16), "k^-3")
+    assert row["verdict"] == "loose"
+    assert row["rate"] == pytest.approx(0.16)
+    assert row["exponent_lower"] == -math.inf
+    assert math.isnan(verdict_on(table({"mixing": STEPS**-2.0}, "steps", STEPS, "steps"))["rate"])
+
+
+@pytest.mark.parametrize(
+    ("rate", "source", "verdict"),
+    [
+        (0.16, "given", "sharp"),
+        (0.3, "given", "loose"),
+        (0.1, "given", "violated"),
+        (0.1, "measured", "inconclusive"),
+    ],
+)
+def test_the_rate_of_b3_is_under_test_only_when_given(rate, source, verdict):
+    row = verdict_on(mixing(rate, lambda_source=source))
+    assert row["verdict"] == verdict
+    assert ("not under test" in row["reason"]) == (source == "measured")
+    assert "unconfirmed" in row["reason"]
+
+
+def test_points_under_the_floor_do_not_set_the_constant():
+    steps = 40 * 2 ** np.arange(9)
+    values = np.maximum(0.5 * np.exp(-0.008 * steps), 1e-9)
+    row = verdict_on(table({"mixing": values}, "steps", steps, "steps", half_width=1e-8))
+    assert (row["verdict"], row["constant"]) == ("sharp", pytest.approx(0.1))
+
+
+def test_noise_alone_is_inconclusive_unless_the_bound_runs_away():
+    noise = sampled({"discretization": [0.002, -0.001, 0.001, 0.003, -0.002, 0.001]}, 0.004)
+    assert "more paths" in verdict_on(noise, "eta^2")["reason"]
+    assert verdict_on(noise, "eta^2")["verdict"] == "inconclusive"
+    assert verdict_on(noise)["verdict"] == "loose"
+
+
+def test_the_grid_is_preferred_to_simulation():
+    both = pd.concat([sampled({"drift": 0.1}, 0.001), table({"drift": ETAS})])
+    assert verdict_on(both, "eta")["verdict"] == "sharp"
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"), [("d^0.4", "violated"), ("d^0.6", "inconclusive"), ("d", "loose")]
+)
+def test_both_ends_of_a_bracket_count(claim, verdict):
+    top = DIMS ** (1 / 1.4)
+    bracket = table({"X1-X2": top}, "dim", DIMS, "steps", lower=DIMS**0.5, upper=top, kind="bracket")
+    assert verdict_on(bracket, claim)["verdict"] == verdict
+
+
+def test_a_constant_may_grow_only_with_what_it_depends_on():
+    growing = table({"drift": DIMS**2.0}, "dim", DIMS, "steps")
+    assert verdict_on(growing)["verdict"] == "constant-grows"
+    assert verdict_on(growing, {"bound": "d", "depends_on": ["d"]})["verdict"] == "constant-grows"
+    assert verdict_on(growing, {"bound": "d", "depends_on": ["beta"]})["verdict"] == "violated"
+    assert verdict_on(table({"drift": ETAS**-2}))["verdict"] == "violated"
+
+
+def test_a_sum_is_judged_by_the_summand_that_takes_over():
+    assert verdict_on(table({"drift": DIMS[:4]}, "dim", DIMS[:4], "steps"))["verdict"] == "sharp"
+
+
+def test_powers_in_alpha_are_of_its_distance_from_two():
+    alphas = np.array([1.6, 1.8, 1.9, 1.95, 2])
+    drift = table({"drift": 2 - alphas}, "alpha", alphas, "steps")
+    assert verdict_on(drift, "2 - alpha")["verdict"] == "sharp"
+    assert verdict_on(drift, "(2 - alpha)^2")["verdict"] == "violated"
+    assert verdict_on(drift, "vanishes")["verdict"] == "loose"
+
+
+def test_gibbs_above_b4_and_b5_refutes_a_reading_and_not_the_theorem():
+    results = table({"gibbs": 2.0}, gibbs_bound=3.0)
+    assert verdict_on(results)["verdict"] == "violated"
+    assert "not the theorem" in verdict_on(results)["reason"]
+    assert verdict_on(results, bound="max-entropy")["constant"] == pytest.approx(2 / 3)
+
+
+def test_the_totals_constant_is_what_b4_and_b5_leave_over():
+    assert verdict_on(table({"total": 0.5}))["constant"] == 0
+    results = table({"total": 2.6})
+    under_constant = np.exp(results[["log_B1", "log_B2", "log_B3"]]).sum(axis=1)
+    assert verdict_on(results)["constant"] == pytest.approx(1 / under_constant.min())
+
+
+def test_a_literal_claim_met_with_equality_holds():
+    assert verdict_on(table({"gibbs": 0.5}), literal("1/beta"))["verdict"] == "sharp"
+    assert verdict_on(sampled({"gibbs": 0.5}, 0.01), literal("1/beta"))["verdict"] == "inconclusive"
+
+
+def test_outside_its_assumptions_the_theorem_is_not_applicable_and_claims_are_still_judged():
+    results = table(
+        {"total": math.inf}, applicable=False, failed_assumption="q has no window", unconfirmed=True
+    )
+    row = verdict_on(results)
+    assert (row["verdict"], row["unconfirmed"]) == ("not-applicable", True)
+    assert "has no window" in row["reason"]
+    assert verdict_on(results, "1")["verdict"] == "violated"
+
+
+def test_only_points_inside_the_assumptions_are_judged():
+    inside = ETAS < 0.04
+    results = table(
+        {"drift": np.where(inside, 0.1, 1e9)}, applicable=inside, failed_assumption="η is too large"
+    )
+    row = verdict_on(results)
+    assert (row["verdict"], row["points"]) == ("loose", 4)
+    assert row["constant"] < 1
+    assert "η is too large" in row["reason"]
+
+
+@pytest.mark.parametrize(
+    ("results", "claim", "verdict", "words"),
+    [
+        (table({"drift": 0.0}), "eta", "loose", "exactly 0"),
+        (
+            table({"drift": math.nan}, reason="both means are infinite"),
+            "eta",
+            "inconclusive",
+            "means are infinite",
+        ),
+        (table({"drift": ETAS[:2]}, values=ETAS[:2]), "eta^2", "inconclusive", "Add a point"),
+        (table({"drift": 1}, values=[0.1, 0.099, 0.098]), "eta", "inconclusive", "too short"),
+        (table({"drift": 1}, "dim", DIMS[::-1]), "d", "inconclusive", "rising order"),
+        (table({"mixing": 1}, log_B3=math.nan), None, "inconclusive", "Give lambda_star"),
+        (table({"mixing": 1}, lambda_star=math.nan), "lambda", "inconclusive", "no value"),
+    ],
+)
+def test_what_cannot_be_measured_is_explained(results, claim, verdict, words):
+    row = verdict_on(results, claim)
+    assert row["verdict"] == verdict
+    assert words in row["reason"]
+
+
+def test_failed_points_are_counted_and_the_rest_judged():
+    results = table({"drift": ETAS})
+    results.loc[2, ["quantity", "value", "error"]] = [None, math.nan, "out of memory"]
+    row = verdict_on(results, "eta")
+    assert row["verdict"] == "sharp"
+    assert "1 point failed" in row["reason"]
+    assert "out of memory" in judge(results.iloc[[2]], {})["reason"].iloc[0]
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.sampled_from([0, 1e-300, -1, 0.3, 1, 1e300, math.inf, math.nan]), min_size=1, max_size=6),
+    st.sampled_from([0, 0.1, 2]),
+    st.sampled_from(["numerical", "confidence", "bracket"]),
+    st.sampled_from(["total", "gibbs", "mixing", "X1-X2"]),
+)
+def test_any_values_get_a_verdict_and_a_reason(values, half_width, kind, quantity):
+    steps = STEPS[: len(values)]
+    results = table({quantity: values}, "steps", steps, "steps", half_width=half_width, kind=kind)
+    claims = parse_claims({quantity: ["vanishes", "exp(-100*t)", literal("log(k/80)")]})
+    verdicts = judge(results, {"steps": claims})
+    assert set(verdicts["verdict"]) <= set(VERDICTS)
+    assert verdicts["reason"].str.endswith(".").all()
+    assert not verdicts["reason"].str.contains("nan").any()
