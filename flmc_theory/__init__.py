@@ -17,12 +17,12 @@ _HOMES = {
     "simulate": "processes.simulation",
     "exact_law": "grid.laws",
     "spectral_gap": "grid.gap",
-    "wasserstein": "estimates.distance",
+    "wasserstein": "theory.distance",
     "audit": "theory.assumptions",
     "bound": "theory.bounds",
     "decompose": "theory.decomposition",
     "check": "study.checking",
-    "load": "study.checking",
+    "load": "study.record",
     "Sweep": "study.sweeps",
 }
 __all__ = [*_MODULES, *_HOMES]

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+MONTE_CARLO = "monte-carlo"
 TERMS = ("discretization", "drift", "mixing", "gibbs", "total")
 DISTANCES = ("X1-X2", "X1-X3", "X3-pi", "X2-pi")
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from flmc_theory.arrays import Array
+from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.estimates.line_interval import LineSample, line_interval
 from flmc_theory.estimates.means import mean_and_margin, weighted_quantiles
 from flmc_theory.estimates.transport import cloud_distance
@@ -21,7 +22,24 @@ def norm_ratio(dim: int, q: float) -> float:
     return dim ** (1 / 2 - 1 / q)
 
 
-def lower_end(first: Law, second: Law, q: float, order: float, paired: bool, seed: int) -> float:
+def bracket(
+    first: Law, second: Law, q: float, order: float, seed: int, known_cost: float = math.inf
+) -> Estimate:
+    """`order` is the power of a jump with which the cost grows; `known_cost` is any other coupling's."""
+    if first is second:
+        return Estimate(0.0, 0.0, 0.0, MONTE_CARLO, "bracket")
+    paired = first.shares_noise_with(second)
+    costs = [known_cost, _batch_transport_cost(first, second, q, order, paired)]
+    if paired:
+        costs.append(shared_noise_cost(first, second, q, order))
+    lower = _lower_end(first, second, q, order, paired, seed)
+    upper = max(min(costs), lower)
+    return Estimate(
+        upper, lower, upper, MONTE_CARLO, "bracket", None, *_sample_value_and_floor(first, second, q, seed)
+    )
+
+
+def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, seed: int) -> float:
     """No 1-Lipschitz map to the line can increase a distance: try the axes, the shift and the radius."""
     centres = [
         np.array([weighted_quantiles(axis, law.weights[::4], np.array(0.5)) for axis in law.points[::4].T])
@@ -31,7 +49,9 @@ def lower_end(first: Law, second: Law, q: float, order: float, paired: bool, see
     axes = np.argsort(-np.abs(shift))[:_MOST_AXES]
 
     def below(values: list[Array]) -> float:
-        samples = [LineSample.of(law, on_line, order) for law, on_line in zip((first, second), values, strict=True)]
+        samples = [
+            LineSample.of(law, on_line, order) for law, on_line in zip((first, second), values, strict=True)
+        ]
         return line_interval(*samples, q, paired=paired, seed=seed, intervals=len(axes) + 2).lower
 
     clouds = first.points, second.points
@@ -49,7 +69,7 @@ def shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
     return sum(mean_and_margin(first, costs, order)) ** (1 / q)
 
 
-def batch_transport_cost(first: Law, second: Law, q: float, order: float, paired: bool) -> float:
+def _batch_transport_cost(first: Law, second: Law, q: float, order: float, paired: bool) -> float:
     """An upper end from optimal couplings of small batches, whose mean cost is at least W_q^q by convexity.
 
     Far, tilted paths would drown the solver, so they keep the partner that has their index.
@@ -57,7 +77,7 @@ def batch_transport_cost(first: Law, second: Law, q: float, order: float, paired
     if second.tilted and not paired:
         first, second = second, first
     size = min(_BATCH_SIZE, min(len(first.points), len(second.points)) // _BATCHES)
-    if size == 0 or (second.tilted and not paired):
+    if size < 2 or (second.tilted and not paired):
         return math.inf
     far = first.weights < 0.05 * np.median(first.weights)
     partners = second.points[np.arange(len(far)) % len(second.points)]
@@ -71,10 +91,12 @@ def batch_transport_cost(first: Law, second: Law, q: float, order: float, paired
             weights = first.weights[near], second.weights[other]
             costs.append(cloud_distance(first.points[near], second.points[other], q, *weights)[1] ** q)
     margin = stdtrit(len(costs) - 1, 0.975) * np.std(costs, ddof=1) / math.sqrt(len(costs))
-    return float(first.weights[~far].sum() * np.mean(costs) + far_cost + math.hypot(margin, far_margin)) ** (1 / q)
+    return float(first.weights[~far].sum() * np.mean(costs) + far_cost + math.hypot(margin, far_margin)) ** (
+        1 / q
+    )
 
 
-def sample_value_and_floor(first: Law, second: Law, q: float, seed: int) -> tuple[float, float]:
+def _sample_value_and_floor(first: Law, second: Law, q: float, seed: int) -> tuple[float, float]:
     """POT's exact distance between equal-weight samples, and between two such samples of one law."""
     samples = [_equal_weight_points(law, seed) for law in (first, second)]
     size = min(_BATCH_SIZE, *(len(sample) // 2 for sample in samples))

@@ -33,7 +33,9 @@ class LineSample:
         """A Bayesian bootstrap replicate. Equal generators resample shared paths alike."""
         if self.units is None:
             return self
-        return replace(self, weights=self.weights * rng.standard_exponential(self.units.max() + 1)[self.units])
+        return replace(
+            self, weights=self.weights * rng.standard_exponential(self.units.max() + 1)[self.units]
+        )
 
     def block_means(self, edges: Array) -> Array:
         """The quantile function's means between these tail levels: on the left, then on the right."""

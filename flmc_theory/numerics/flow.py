@@ -38,8 +38,11 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
             accepted = excess <= 1
             left = np.where(accepted, left - step, left)
             if here.shape[1] == 1:  # on a line nothing passes a rest point; at a cusp it would chatter
-                left[accepted & (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
-                     & (step * speed < 1e3 * tolerance * length)] = 0
+                left[
+                    accepted
+                    & (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
+                    & (step * speed < 1e3 * tolerance * length)
+                ] = 0
             here[accepted], slope = there[accepted], np.where(accepted[:, None], stages[-1], slope)
             step = np.minimum(left, step * np.clip(0.8 * excess ** (-1 / order), 0.1, 8))
             moving = left > 0

@@ -32,7 +32,9 @@ def look_up(bits: Any, layout: Array, cubics: Array) -> float:
     position = (bits & uint64(_MANTISSA)) * uint64(layout[uint64(2) * octave])
     at = uint64(4) * ((position >> uint64(52)) + uint64(layout[uint64(2) * octave + uint64(1)]))
     t = float(np.int64(position & uint64(_MANTISSA)))
-    return cubics[at] + t * (cubics[at + uint64(1)] + t * (cubics[at + uint64(2)] + t * cubics[at + uint64(3)]))
+    return cubics[at] + t * (
+        cubics[at + uint64(1)] + t * (cubics[at + uint64(2)] + t * cubics[at + uint64(3)])
+    )
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})

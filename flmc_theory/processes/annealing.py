@@ -16,6 +16,7 @@ from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.law import Law
+from flmc_theory.setting import Setting
 
 ISLANDS = 16
 _SMALLEST_ISLAND = 256
@@ -202,13 +203,13 @@ def _forget(sampler: _Sampler, x: Array, rng: np.random.Generator) -> tuple[Arra
     return x, replace(sampler, final_moves=moves)
 
 
-def annealed_draws(potential: Potential, beta: float, count: int, rng: np.random.Generator) -> Law:
+def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> Law:
     """The law's `earlier` has the same particles after half of the last moves, to show what has not settled."""
     islands = min(ISLANDS, count)
     island = np.arange(count) % islands
-    halfway, final = np.empty((2, count, potential.dim))
+    halfway, final = np.empty((2, count, setting.dim))
     with np.errstate(all="ignore"):
-        sampler = _pilot(potential, beta)
+        sampler = _pilot(setting.potential, setting.beta)
         for index, stream in enumerate(rng.spawn(islands)):
             kept = np.count_nonzero(island == index)
             x = stream.permutation(_temper(sampler, max(kept, _SMALLEST_ISLAND), stream)[0])[:kept]
@@ -216,5 +217,5 @@ def annealed_draws(potential: Potential, beta: float, count: int, rng: np.random
                 for _ in range(sampler.final_moves):
                     x = sampler.move(x, 1.0, stream)[0]
                 record[island == index] = x
-    earlier = Law("pi", halfway, np.full(count, 1 / count), islands=island)
+    earlier = Law("pi", halfway, np.full(count, 1 / count), setting, islands=island)
     return replace(earlier, points=final, earlier=earlier)

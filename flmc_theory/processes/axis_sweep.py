@@ -23,6 +23,7 @@ from flmc_theory.processes.gibbs_draws import gibbs_draws
 from flmc_theory.processes.noise import Noise
 from flmc_theory.processes.schedule import Stretch
 from flmc_theory.processes.walks import Walk
+from flmc_theory.setting import Setting
 
 _NODE_COUNTS = (25, 33, 41, 49, 65, 97, 129, 193, 257, 385, 513)
 _STRETCHES = (0.5, 1.5, 2.5, 4.0, 6.0)
@@ -166,7 +167,7 @@ class Lines:
 @lru_cache(maxsize=32)
 def choose_ruler(potential: Potential, alpha: float, beta: float) -> Ruler:
     """The fewest nodes whose drift agrees with that of twice as many, on lines through draws from π."""
-    x = gibbs_draws(potential, beta, 24, seed=0).points
+    x = gibbs_draws(Setting(potential, alpha, beta), 24, seed=0).points
     for count in _NODE_COUNTS:
         rulers = [Ruler(alpha, count, stretch) for stretch in _STRETCHES]
         errors = [_drift_error(potential, beta, ruler, x) for ruler in rulers]

@@ -27,7 +27,9 @@ def run_seconds(setting: Setting, process: str, paths: int, substeps: int) -> fl
         return setting.steps * (paths * evaluation + 2e-5) + 1.5e-9 * cells * paths * dim
     if process == "X1" or setting.alpha == 2:
         return cells * (5 * paths * evaluation + 3e-4)
-    return cells / cells_per_step(setting, process, substeps) * dim * (paths * (1e-6 + 50 * evaluation) + 3e-4)
+    return (
+        cells / cells_per_step(setting, process, substeps) * dim * (paths * (1e-6 + 50 * evaluation) + 3e-4)
+    )
 
 
 def check_run(values: float, seconds: float) -> None:
@@ -47,4 +49,6 @@ def announce_if_long(what: str, seconds: float, workers: int | None) -> None:
     cores = workers or available_cores()
     if seconds / cores > _LONG_SECONDS:
         minutes = seconds / cores / 60
-        print(f"{what} will take about {minutes:,.0f} min on {cores} core{'s' * (cores > 1)}.", file=sys.stderr)
+        print(
+            f"{what} will take about {minutes:,.0f} min on {cores} core{'s' * (cores > 1)}.", file=sys.stderr
+        )

@@ -69,7 +69,9 @@ def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
 
     def tolerance(_: Array, speed: Array) -> Array:
         # Where the flow is very fast, a relative error costs almost no time.
-        return (np.abs(speed) + usual) * np.minimum(gibbs.precision * (4 + 1e-3 * np.abs(speed) / usual), 1e-5)
+        return (np.abs(speed) + usual) * np.minimum(
+            gibbs.precision * (4 + 1e-3 * np.abs(speed) / usual), 1e-5
+        )
 
     def first_cells(width: Array) -> Array:
         return np.ceil(32 * width / gibbs.width)
@@ -103,10 +105,10 @@ def _along_axis(potential: Potential, point: Array, axis: int) -> Potential:
         points[:, axis] = x[:, 0]
         return points
 
-    return Potential(
+    return Potential.trusted(
         lambda x: potential.f(on_line(x)),
         lambda x: potential.grad(on_line(x))[:, axis : axis + 1],
         dim=1,
-        growth=potential.growth,
         name=potential.name,
+        source=None,
     )

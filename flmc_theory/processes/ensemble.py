@@ -66,7 +66,9 @@ class Ensemble:
     def _cell(self) -> float:
         return self.setting.eta / self.substeps
 
-    def run(self, process: str, *, coarse: bool = False, start: Array | None = None, tamed: bool = False) -> Law:
+    def run(
+        self, process: str, *, coarse: bool = False, start: Array | None = None, tamed: bool = False
+    ) -> Law:
         """`process` is X1, X2, X3 or X2-full. With `coarse`, X1 and X3 take steps twice as long."""
         setting = self.setting
         stride = cells_per_step(setting, process, self.substeps) * (1 + coarse)
@@ -109,7 +111,10 @@ class Ensemble:
             sums = np.zeros(self.paths)
             for (_, paths), found in zip(blocks, ratios, strict=True):
                 sums[paths.start : paths.stop] += found
-            weights, outermost = mixture_weights(sums / (increments * setting.dim)), self.tilt.outermost(tilts)
+            weights, outermost = (
+                mixture_weights(sums / (increments * setting.dim)),
+                self.tilt.outermost(tilts),
+            )
         return Law(
             process,
             points,
@@ -131,7 +136,9 @@ class Ensemble:
 
     def _noise(self, words: Array, paths: range, axes: Array) -> Noise:
         if self.increments is not None:
-            return GivenNoise(self.setting, self._cancelled, self.increments[paths.start : paths.stop][..., axes])
+            return GivenNoise(
+                self.setting, self._cancelled, self.increments[paths.start : paths.stop][..., axes]
+            )
         if self.isotropic:
             return IsotropicNoise(self.setting, self._cancelled, words, paths)
         return IndependentNoise(self.setting, self._cancelled, words, paths, axes)
@@ -141,7 +148,9 @@ class Ensemble:
         if process == "X3" and setting.alpha == 2:
             process = "X1"
         minibatch = process == "X2" and setting.uses_minibatches
-        entangled = potential.dim > 1 and (tamed or (self.isotropic and len(set(potential.factors or ())) > 1))
+        entangled = potential.dim > 1 and (
+            tamed or (self.isotropic and len(set(potential.factors or ())) > 1)
+        )
         if potential.factors is None or minibatch or entangled:
             return [self._coupled_part(process, stride, tamed, minibatch, coarse)]
         axes: dict[Potential, list[int]] = {}
@@ -177,12 +186,17 @@ class Ensemble:
 
         def walk_for(paths: range) -> Walk:
             if process.startswith("X2"):
-                return euler_walk(moves.gradient_step(gradient(paths), setting.eta * setting.c, tamed), stride)
+                return euler_walk(
+                    moves.gradient_step(gradient(paths), setting.eta * setting.c, tamed), stride
+                )
             return sweep if process == "X3" else split_walk(flow_for, stride)
 
         block = _BLOCK_LANES / (potential.dim + (potential.summands or 0) / 16)
         if process == "X3":
-            sweep, block = sweep_walk(potential, setting.alpha, setting.beta, stride, coarse), min(512, block / 2)
+            sweep, block = (
+                sweep_walk(potential, setting.alpha, setting.beta, stride, coarse),
+                min(512, block / 2),
+            )
         return _Part(np.arange(potential.dim), walk_for, self._even_block(block))
 
     def _even_block(self, paths: float) -> int:
@@ -209,5 +223,7 @@ class Ensemble:
         if np.isfinite(points).all():
             return
         if not process.startswith("X2"):
-            raise InputError(f"{process} left the range in which {self.setting.potential.name} can be evaluated")
+            raise InputError(
+                f"{process} left the range in which {self.setting.potential.name} can be evaluated"
+            )
         points[np.isnan(points)] = np.inf

@@ -11,6 +11,7 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.annealing import annealed_draws
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.law import Law
+from flmc_theory.setting import Setting
 
 
 @lru_cache(maxsize=32)
@@ -26,15 +27,15 @@ def _quantile_table(potential: Potential, beta: float) -> Table:
     return Table(quantile, lambda _, y: 1e-7 * gibbs.width + 1e-13 * np.abs(y), 2.0**-22, 0.4)
 
 
-def gibbs_draws(potential: Potential, beta: float, count: int, seed: int) -> Law:
+def gibbs_draws(setting: Setting, count: int, seed: int) -> Law:
     """Independent draws by the quantile function if f is separable, and by annealing otherwise."""
-    words = seed_words(seed, 1)
+    potential, beta, words = setting.potential, setting.beta, seed_words(seed, 1)
     if potential.factors is None:
-        return annealed_draws(potential, beta, count, np.random.default_rng(words))
+        return annealed_draws(setting, count, np.random.default_rng(words))
     points = np.random.default_rng(words).uniform(-0.5, 0.5, (count, potential.dim))
     axes: dict[Potential, list[int]] = {}
     for axis, factor in enumerate(potential.factors):
         axes.setdefault(factor, []).append(axis)
     for factor, shared in axes.items():
         points[:, shared] = _quantile_table(factor, beta)(points[:, shared])
-    return Law("pi", points, np.full(count, 1 / count))
+    return Law("pi", points, np.full(count, 1 / count), setting)

@@ -18,7 +18,7 @@ class Law:
     process: str
     points: Array
     weights: Array
-    setting: Setting | None = None
+    setting: Setting
     times: Array | None = None
     trajectory: Array | None = None
     substeps: int = 1
@@ -33,6 +33,13 @@ class Law:
     outermost: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
     @property
+    def dim(self) -> int:
+        return self.setting.dim
+
+    def shares_noise_with(self, other: "Law") -> bool:
+        return self is other or (self.noise_id is not None and self.noise_id == other.noise_id)
+
+    @property
     def lost(self) -> int:
         """How many paths overflowed."""
         return int((~np.isfinite(self.points)).any(axis=1).sum())
@@ -44,7 +51,7 @@ class Law:
         paths carry that whole geometric series, which floating point could not simulate.
         """
         weights = self.weights.copy()
-        if self.setting and order < self.setting.alpha:
+        if order < self.setting.alpha:
             weights[self.outermost] /= 1 - 2 ** (order / self.setting.alpha - 1)
         return weights
 

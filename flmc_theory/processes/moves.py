@@ -21,7 +21,9 @@ def _tabulated(move: Function, length: float, largest: float) -> Table:
     """`length` is the noise's scale over one step, against which errors count."""
 
     def tolerance(x: Array, y: Array) -> Array:
-        return TABLE_TOLERANCE / 4 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(y)
+        return TABLE_TOLERANCE / 4 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(
+            y
+        )
 
     def first_cells(width: Array) -> Array:
         return np.where(width < 2**12 * length, np.minimum(np.ceil(4 * width / length), 128), 1)

@@ -65,7 +65,7 @@ class IndependentNoise(Noise):
         """Put redrawn increments in place of plain ones. Returns each path's Σ tilted ÷ plain probability."""
         lanes = tilts.path * self._shape[1] + tilts.axis
         plain = signed_levels(self._keys[lanes], keys_of(self._counter_word, tilts.counter))
-        self._tilts = tilts.counter, lanes, tilt.jump(tilts.level) - self._quantiles(plain)
+        self._tilts = tilts.counter, lanes, self._quantiles(tilts.level) - self._quantiles(plain)
         sums = summed_ratios(self._keys, self._counter_word, increments, tilt.ratios)
         sums[lanes] += tilt.ratio_at(tilts.level) - tilt.ratio_at(plain)
         return sums.reshape(self._shape).sum(axis=1)

@@ -1,7 +1,6 @@
 """Simulate one process."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,7 +62,7 @@ def simulate(
         if any(option is not None for option in (times, start, increments)):
             raise InputError("draws from pi have no path: times, start and increments do not apply")
         check_run(paths * setting.dim, seconds=0)
-        return replace(gibbs_draws(setting.potential, setting.beta, paths, seed), setting=setting)
+        return gibbs_draws(setting, paths, seed)
     if setting.steps == math.inf:
         raise InputError("steps must be finite for a simulation; got inf. exact_law gives stationary laws")
     substeps = default_substeps(setting) if substeps is None else checks.whole("substeps", substeps)
@@ -81,7 +80,9 @@ def simulate(
 
 def _check_options(process: str, isotropic: bool, tamed: bool, importance: bool, given: bool) -> None:
     if isotropic and process not in ("X1", "X2"):
-        raise InputError(f"noise='isotropic' applies to X1 and X2; got {process}, defined for independent noise")
+        raise InputError(
+            f"noise='isotropic' applies to X1 and X2; got {process}, defined for independent noise"
+        )
     if tamed and process != "X2":
         raise InputError(f"tamed applies to X2 alone; got {process}")
     if importance and (isotropic or given):

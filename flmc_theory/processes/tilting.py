@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit, uint64
 
-from flmc_theory import stable
 from flmc_theory.arrays import Array
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
 from flmc_theory.stable.sampler import TILE
@@ -70,14 +69,13 @@ class Tilt:
         path = np.nonzero(rng.random(paths) < TILTED_SHARE)[0]
         count = len(path)
         octave = np.minimum(rng.standard_exponential(count) / -np.log(self._rho), self._last_octave)
-        level = np.ldexp(rng.uniform(0.5, 1, count) * (2 * rng.integers(2, size=count) - 1), -octave.astype(int))
+        level = np.ldexp(
+            rng.uniform(0.5, 1, count) * (2 * rng.integers(2, size=count) - 1), -octave.astype(int)
+        )
         return Tilts(path, rng.integers(dim, size=count), rng.integers(increments, size=count), level)
 
     def outermost(self, tilts: Tilts) -> Array:
         return tilts.path[np.abs(tilts.level) < 2.0**-self._last_octave]
-
-    def jump(self, levels: Array) -> Array:
-        return np.sign(levels) * stable.isf(np.abs(levels) / 2, self.alpha)
 
 
 def mixture_weights(mean_ratio: Array) -> Array:

@@ -35,7 +35,9 @@ def split_walk(flow_for: Callable[[float], Function], stride: int) -> Walk:
             half = flow_for(span * duration / 2)
             x = noise.repeat(half, x, first, 1, span, duration)
             if cells > span:  # the halves of neighbouring steps join into one flow
-                x = noise.repeat(flow_for(span * duration), x, first + span, cells // span - 1, span, duration)
+                x = noise.repeat(
+                    flow_for(span * duration), x, first + span, cells // span - 1, span, duration
+                )
             x = half(x)
             yield x
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimate import COMPARED, DISTANCES, Estimate
+from flmc_theory.estimate import COMPARED, DISTANCES, MONTE_CARLO, Estimate
 from flmc_theory.estimates import bracket
 from flmc_theory.estimates.line_interval import Blocks, LineSample, line_interval
 from flmc_theory.estimates.means import mean_and_margin
@@ -23,7 +23,6 @@ from flmc_theory.setting import Setting
 from flmc_theory.theory.finiteness import jump_order
 from flmc_theory.theory.measurement import Measurement
 
-METHOD = "monte-carlo"
 _MOST_HALVINGS = 4
 _SECONDS_WORTH_REFINING = 20
 
@@ -38,7 +37,9 @@ def measuring_seconds(setting: Setting, paths: int, substeps: int) -> float:
     return sum(count * run_seconds(setting, process, paths, substeps) for process, count in runs.items())
 
 
-def measure(setting: Setting, q: float, wanted: set[str], paths: int, seed: int, workers: int | None) -> Measurement:
+def measure(
+    setting: Setting, q: float, wanted: set[str], paths: int, seed: int, workers: int | None
+) -> Measurement:
     substeps = first_substeps(setting)
     ensemble = Ensemble(setting, paths, seed, substeps, workers, _tilt(setting, q, wanted))
     runs = _Runs(ensemble, q)
@@ -81,14 +82,16 @@ def _gradient_noise(setting: Setting, fla: Law, seed: int) -> Estimate | None:
     if fla.lost or setting.batch_size is None:
         return None
     if not setting.uses_minibatches:
-        return Estimate.around(0, 0, METHOD, "confidence")
-    gradient = minibatch_gradient(setting.potential, setting.batch_size, np.random.default_rng(seed_words(seed, 4)))
+        return Estimate.around(0, 0, MONTE_CARLO, "confidence")
+    gradient = minibatch_gradient(
+        setting.potential, setting.batch_size, np.random.default_rng(seed_words(seed, 4))
+    )
     order = 2 * max(setting.potential.growth - 1, 0)
     if order >= setting.alpha < 2:
         reason = "the summands' gradients may grow so fast that their variance has no mean"
-        return Estimate(math.nan, math.nan, math.nan, METHOD, "confidence", reason)
+        return Estimate(math.nan, math.nan, math.nan, MONTE_CARLO, "confidence", reason)
     squares = ((gradient(fla.points) - setting.potential.grad(fla.points)) ** 2).sum(axis=1)
-    return Estimate.around(*mean_and_margin(fla, squares, 0), METHOD, "confidence")
+    return Estimate.around(*mean_and_margin(fla, squares, 0), MONTE_CARLO, "confidence")
 
 
 class _Runs:
@@ -109,7 +112,7 @@ class _Runs:
         if rough and process not in ("X1", "X3"):
             return self.law(process, False).earlier or self.law(process, False)
         if process == "pi":
-            return gibbs_draws(setting.potential, setting.beta, ensemble.paths, ensemble.seed)
+            return gibbs_draws(setting, ensemble.paths, ensemble.seed)
         return ensemble.run(process, coarse=rough)
 
     def _excess(self, law: Law) -> Array:
@@ -132,7 +135,7 @@ class _Runs:
         first, second = COMPARED[name]
         if any(self.law(process, False).lost for process in (first, second) if process):
             value = math.nan if name == "minibatch" else math.inf
-            return Estimate(value, value, value, METHOD, "confidence", "FLA's paths overflow"), False
+            return Estimate(value, value, value, MONTE_CARLO, "confidence", "FLA's paths overflow"), False
         if second is None or name not in DISTANCES:
             return self._term(first, second)
         if self.setting.dim == 1:
@@ -143,7 +146,7 @@ class _Runs:
         order = self.setting.potential.growth
         if second is None:
             return mean_and_margin(first, self.excess(first), order)
-        if first.noise_id == second.noise_id:
+        if first.shares_noise_with(second) or first.earlier is second:
             return mean_and_margin(first, self.excess(first) - self.excess(second), order)
         (mean, margin), (other, other_margin) = self._mean(first, None), self._mean(second, None)
         return mean - other, math.hypot(margin, other_margin)
@@ -152,15 +155,19 @@ class _Runs:
         laws = self.law(first, False), self.law(second, False) if second else None
         value, margin = self._mean(*laws)
         if not math.isfinite(value):
-            return Estimate(value, value, value, METHOD, "confidence", "f overflows on FLA's paths"), False
+            return Estimate(
+                value, value, value, MONTE_CARLO, "confidence", "f overflows on FLA's paths"
+            ), False
         errors = {
             process: self._mean(self.law(process, False), self.law(process, True))
             for process in (first, second)
             if process and laws[0] is not laws[1]
         }
         bias = sum(abs(error) for error, _ in errors.values())
-        limited = any(abs(error) > max(noise, margin / 2) for key, (error, noise) in errors.items() if key != "pi")
-        return Estimate.around(value, margin + bias, METHOD, "confidence"), limited
+        limited = any(
+            abs(error) > max(noise, margin / 2) for key, (error, noise) in errors.items() if key != "pi"
+        )
+        return Estimate.around(value, margin + bias, MONTE_CARLO, "confidence"), limited
 
     def _line_distance(self, first: str, second: str) -> tuple[Estimate, bool]:
         order = jump_order(self.setting, first, second, self.q)
@@ -170,30 +177,25 @@ class _Runs:
         )
         found = line_interval(*fine, self.q, paired=second != "pi", seed=self.ensemble.seed)
         bias = abs(Blocks(*fine, self.q).distance(*rough) - found.value)
-        estimate = Estimate(found.value, max(found.lower - bias, 0), found.upper + bias, METHOD, "confidence")
+        estimate = Estimate(
+            found.value, max(found.lower - bias, 0), found.upper + bias, MONTE_CARLO, "confidence"
+        )
         return estimate, bias > max(found.margin, (found.upper - found.lower) / 2)
 
     def _bracket(self, first: str, second: str) -> Estimate:
-        q, seed, paired = self.q, self.ensemble.seed, second != "pi"
-        order = jump_order(self.setting, first, second, q)
+        order = jump_order(self.setting, first, second, self.q)
         laws = self.law(first, False), self.law(second, False)
-        if laws[0] is laws[1]:
-            return Estimate(0.0, 0.0, 0.0, METHOD, "bracket")
-        uppers = [bracket.batch_transport_cost(*laws, q, order, paired)]
-        if paired:
-            uppers.append(bracket.shared_noise_cost(*laws, q, order))
-        elif first == "X3":
-            uppers.append(self._cost_to_stationary_twin())
-        # By the triangle inequality, each law's own error can move the distance by no more than itself.
+        twin_cost = self._cost_to_stationary_twin() if (first, second) == ("X3", "pi") else math.inf
+        found = bracket.bracket(*laws, self.q, order, self.ensemble.seed, twin_cost)
+        # By the triangle inequality, a law's own step error moves the distance by no more than itself.
         bias = sum(
-            bracket.shared_noise_cost(self.law(process, False), self.law(process, True), q, order)
+            bracket.shared_noise_cost(self.law(process, False), self.law(process, True), self.q, order)
             for process in (first, second)
-            if process in ("X1", "X3")
+            if process in ("X1", "X3") and laws[0] is not laws[1]
         )
-        lower = bracket.lower_end(*laws, q, order, paired, seed)
-        upper = max(min(uppers), lower) + bias
-        sample_value, floor = bracket.sample_value_and_floor(*laws, q, seed)
-        return Estimate(upper, max(lower - bias, 0), upper, METHOD, "bracket", None, sample_value, floor)
+        return replace(
+            found, value=found.upper + bias, lower=max(found.lower - bias, 0), upper=found.upper + bias
+        )
 
     def _cost_to_stationary_twin(self) -> float:
         """X3 from x0 against X3 from π on the same noise, which draw together as X3 mixes."""

@@ -44,7 +44,9 @@ def estimated_seconds(setting: Setting, method: str, paths: int) -> float:
 def check_size(setting: Setting, method: str, paths: int) -> None:
     """Refuse what cannot be done, before any of it is."""
     if method == "grid" and not grid_applies(setting):
-        cause = "minibatches" if setting.uses_minibatches else f"{setting.potential.name}, which is not separable"
+        cause = (
+            "minibatches" if setting.uses_minibatches else f"{setting.potential.name}, which is not separable"
+        )
         raise InputError(f"method grid needs a separable potential and full gradients; got {cause}")
     values = 0
     if method == "monte-carlo" or not grid_applies(setting):

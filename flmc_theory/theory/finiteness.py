@@ -40,7 +40,10 @@ def distance_not_finite(setting: Setting, first: str, second: str, q: float) -> 
     if jump_order(setting, first, second, q) >= index:
         return math.inf, f"{_NAMES[heavier]} has tail index {index:.3g}, too heavy for q = {q:.4g}"
     if {first, second} & {"X3", "pi"} and _gibbs_tail_index(setting) <= 2 * q:
-        return math.nan, f"f grows only logarithmically, and π's tail is too heavy to measure W_q at q = {q:.4g}"
+        return (
+            math.nan,
+            f"f grows only logarithmically, and π's tail is too heavy to measure W_q at q = {q:.4g}",
+        )
     return None
 
 
@@ -54,7 +57,9 @@ def _term_not_finite(setting: Setting, first: str, second: str | None) -> Verdic
         cause = f"the stationary tail index {tail_index(setting, 'X1'):.3g} is below f's growth {growth:.4g}"
     if len(infinite) == 2:
         return math.nan, f"both means are infinite, as {cause}"
-    return math.inf if infinite == [first] else -math.inf, f"E f({_NAMES[infinite[0]]}) is infinite, as {cause}"
+    return math.inf if infinite == [
+        first
+    ] else -math.inf, f"E f({_NAMES[infinite[0]]}) is infinite, as {cause}"
 
 
 def _mean_is_infinite(setting: Setting, process: str) -> bool:

@@ -26,7 +26,9 @@ def combine(parts: list[Measurement], counts: list[int], q: float) -> Measuremen
             estimates[name] = product_distance(found, [part.gaps.get(name) for part in parts], counts, q)
         else:
             estimates[name] = _sum(found, counts)
-    excesses = [_repeated(part.excess, count) for part, count in zip(parts, counts, strict=True) if part.excess]
+    excesses = [
+        _repeated(part.excess, count) for part, count in zip(parts, counts, strict=True) if part.excess
+    ]
     kept = math.prod((1 - part.lost_share) ** count for part, count in zip(parts, counts, strict=True))
     excess = reduce(_added, excesses) if len(excesses) == len(parts) else None
     return Measurement(estimates, excess=excess, lost_share=1 - kept)
@@ -42,7 +44,9 @@ def _sum(terms: list[Estimate], counts: list[int]) -> Estimate:
     return Estimate(float(value), float(lower), float(upper), terms[0].method, terms[0].kind)
 
 
-def product_distance(marginals: list[Estimate], gaps: list[Atoms | None], counts: list[int], q: float) -> Estimate:
+def product_distance(
+    marginals: list[Estimate], gaps: list[Atoms | None], counts: list[int], q: float
+) -> Estimate:
     """Under the q-norm the distance is S = (Σ W_q(marginal)^q)^(1/q); the two norms' ratio gives the bracket."""
     for marginal in marginals:
         if not math.isfinite(marginal.value):
@@ -56,7 +60,9 @@ def product_distance(marginals: list[Estimate], gaps: list[Atoms | None], counts
     known = [atoms for atoms in gaps if atoms is not None]
     if q < 2 and high > 0 and len(known) == len(gaps):
         # The gaps are as uncertain as the marginals' distances, and moving them by that much costs at most this.
-        slack = 2 * float(np.linalg.norm(repeats * [marginal.upper - marginal.lower for marginal in marginals], q))
+        slack = 2 * float(
+            np.linalg.norm(repeats * [marginal.upper - marginal.lower for marginal in marginals], q)
+        )
         most = min(most, max(least, (_coupling_cost(known, counts, q) + slack) / high))
     return Estimate(most * high, least * low, most * high, marginals[0].method, "bracket")
 
@@ -67,7 +73,9 @@ def _coupling_cost(gaps: list[Atoms], counts: list[int], q: float) -> float:
     With a = q/2 < 1, s^a = a/Γ(1−a) ∫ (1 − e^(−λs)) λ^(−a−1) dλ, and E e^(−λ‖Z‖²) factorises. We integrate only
     the saving against Σ E|Z_i|^q, which is never negative, so cutting the integral short keeps an upper bound.
     """
-    separate = sum(count * masses @ np.abs(values) ** q for (values, masses), count in zip(gaps, counts, strict=True))
+    separate = sum(
+        count * masses @ np.abs(values) ** q for (values, masses), count in zip(gaps, counts, strict=True)
+    )
     if separate == 0:
         return 0.0
     unit, a, spacing = (separate / sum(counts)) ** (1 / q), q / 2, 0.4

@@ -1,0 +1,1 @@
+"""Scripts that draw figures/, and the validations and benchmarks behind the docs."""

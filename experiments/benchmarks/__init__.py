@@ -1,0 +1,1 @@
+"""flmc-theory timed beside what a researcher would otherwise write: `python -m experiments.benchmarks`."""

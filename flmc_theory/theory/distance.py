@@ -1,0 +1,106 @@
+"""One entry point for Wasserstein distances, between points, simulated laws and exact laws."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from flmc_theory import checks
+from flmc_theory.checks import InputError
+from flmc_theory.estimate import MONTE_CARLO, Estimate
+from flmc_theory.estimates import bracket
+from flmc_theory.estimates.line_interval import LineSample, line_interval
+from flmc_theory.estimates.samples import Cloud, SampleDistance
+from flmc_theory.grid.laws import ExactLaw
+from flmc_theory.processes.law import Law
+from flmc_theory.theory.by_grid import law_distance
+from flmc_theory.theory.finiteness import Verdict, distance_not_finite, jump_order, tail_index
+from flmc_theory.theory.product import product_distance
+
+AnyLaw = Law | ExactLaw
+
+
+def wasserstein(x: Any, y: Any, q: float = 1.0, x_weights: Any = None, y_weights: Any = None) -> Estimate:
+    """The Euclidean W_q, root taken, by POT.
+
+    Between arrays (n,) or (n, d) it is exact, and is shown with its noise floor. Between laws from `simulate`
+    or `exact_law`, `lower` and `upper` hold the distance between the laws behind the points.
+    """
+    q = checks.order(q)
+    for name, law, weights in (("x", x, x_weights), ("y", y, y_weights)):
+        if isinstance(law, AnyLaw) and weights is not None:
+            raise InputError(f"{name}_weights does not apply: {name} is a law, and has its own")
+    if isinstance(x, AnyLaw) and isinstance(y, AnyLaw):
+        _check_dimensions(x.dim, y.dim)
+        return _between_laws(x, y, q)
+    clouds = [
+        Cloud.checked(
+            name, *((given.points, given.weights) if isinstance(given, AnyLaw) else (given, weights))
+        )
+        for name, given, weights in (("x", x, x_weights), ("y", y, y_weights))
+    ]
+    _check_dimensions(*(cloud.points.shape[1] for cloud in clouds))
+    return SampleDistance(clouds[0], clouds[1], q)
+
+
+def _check_dimensions(first: int, second: int) -> None:
+    if first != second:
+        raise InputError(f"x and y must have the same dimension; got {first} and {second}")
+
+
+def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
+    exact = isinstance(x, ExactLaw) and isinstance(y, ExactLaw)
+    if x is not y and (verdict := _not_finite(x, y, q)):
+        value, reason = verdict
+        return Estimate(
+            value, value, value, *(("grid", "numerical") if exact else (MONTE_CARLO, "confidence")), reason
+        )
+    if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
+        pairs = Counter((x.marginal(axis), y.marginal(axis)) for axis in range(x.dim))
+        marginals, gaps = zip(*(law_distance(*pair, q) for pair in pairs), strict=True)
+        return marginals[0] if x.dim == 1 else product_distance([*marginals], [*gaps], [*pairs.values()], q)
+    paired = x is y or (isinstance(x, Law) and isinstance(y, Law) and x.shares_noise_with(y))
+    order = jump_order(x.setting, x.process, y.process, q) if paired and x.setting == y.setting else q
+    if x.dim == 1:
+        found = line_interval(_on_line(x, order), _on_line(y, order), q, paired=paired, seed=0)
+        estimate = Estimate(
+            found.sample_value, min(found.lower, found.sample_value), found.upper, MONTE_CARLO, "confidence"
+        )
+    elif isinstance(x, Law) and isinstance(y, Law):
+        estimate = bracket.bracket(x, y, q, order, seed=0)
+    else:
+        raise InputError("in d > 1, compare two simulated laws or two exact ones; got one of each")
+    unseen = 0.0 if order < q or x is y else sum(_unseen_tail(law, q) for law in (x, y))
+    upper = (estimate.upper**q + unseen) ** (1 / q)
+    return replace(estimate, upper=upper, value=upper if x.dim > 1 else estimate.value)
+
+
+def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> Verdict | None:
+    if any(isinstance(law, Law) and law.lost for law in (x, y)):
+        return math.inf, "FLA's paths overflow"
+    if x.setting == y.setting and x.process != y.process:
+        return distance_not_finite(x.setting, x.process, y.process, q)
+    indices = sorted(tail_index(law.setting, law.process) for law in (x, y))
+    if q < indices[0]:
+        return None
+    if indices[0] < indices[1]:
+        return math.inf, f"one law has tail index {indices[0]:.3g}, too heavy for q = {q:.4g}"
+    return math.nan, f"neither law has a moment of order q = {q:.4g}, so whether W_q is finite is not known"
+
+
+def _on_line(law: AnyLaw, order: float) -> LineSample:
+    if isinstance(law, Law):
+        return LineSample.of(law, law.points[:, 0], order)
+    ranks = np.argsort(law.points[:, 0])
+    return LineSample(law.points[ranks, 0], law.weights[ranks], None)
+
+
+def _unseen_tail(law: AnyLaw, q: float) -> float:
+    """The q-th moment beyond an unweighted sample's last points, which its bootstrap cannot see."""
+    index = tail_index(law.setting, law.process)
+    if not isinstance(law, Law) or law.tilted or index <= q or index == math.inf:
+        return 0.0
+    radii = np.sort(np.linalg.norm(law.points - np.median(law.points, axis=0), axis=1))[-10:]
+    return float(len(radii) / len(law.points) * radii[0] ** q / (1 - q / index))
