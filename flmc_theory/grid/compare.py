@@ -1,0 +1,71 @@
+"""Two laws on the line at common probability levels, and the Wasserstein distance between them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+from flmc_theory.estimates.transport import line_distance
+from flmc_theory.grid.line import Line
+from flmc_theory.grid.mesh import gauss
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """W_q, and quantile differences with their probabilities, whose q-th moment is its q-th power."""
+
+    distance: float
+    gaps: Array
+    weights: Array
+
+
+def common_levels(
+    lines: Sequence[Line], side: int, nodes: int, slices: int = 10
+) -> tuple[Array, Array, float]:
+    """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
+    marks = [line.marks(side) for line in lines]
+    heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
+    least = min(max(heavy or [own[0] for own in marks]), 0.25)
+    steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
+    cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
+    shares, weights = gauss(nodes)
+    levels = np.exp(cuts[:-1, None] + np.diff(cuts)[:, None] * shares)
+    return levels.ravel(), (levels * np.diff(cuts)[:, None] * weights).ravel(), least
+
+
+def compare(
+    first: Line, second: Line, q: float, coarseness: int = 0, gap_growth: tuple[float, float] | None = None
+) -> Comparison:
+    """`gap_growth` is for twins, whose tails differ by less than rounding.
+
+    Far out on each side, their quantiles are then taken to differ by that power of the distance.
+    """
+    points, gaps, weights, tail_gaps, tail_weights = [], [], [], [], []
+    for side in (-1, 1):
+        levels, masses, least = common_levels((first, second), side, 4 - min(coarseness, 1))
+        levels = np.r_[least, levels]
+        here, there = first.quantiles(levels, side), second.quantiles(levels, side)
+        index, power, cut = min(first.index(side), second.index(side)), 1.0, 0
+        if gap_growth and index < math.inf and abs(first.index(side) - second.index(side)) < 0.01:
+            distances = np.abs(here - here[-1])
+            clear = (np.abs(here - there) > 1e-7 * 3**coarseness * distances) | (levels > 1e-4)
+            power, cut = gap_growth[side > 0], int(np.argmax(clear))
+        # Beyond the cut the gap is a power of the level, and one atom carries its q-th moment.
+        decay = q * power / index
+        if decay >= 1:
+            return Comparison(math.inf, np.array([math.inf]), np.array([1.0]))
+        beyond = least + masses[:cut].sum()
+        tail_gaps.append(
+            (here - there)[cut] * (levels[cut] / beyond) ** (power / index) / (1 - decay) ** (1 / q)
+        )
+        tail_weights.append(beyond)
+        points.append(np.stack([here, there])[:, cut + 1 :])
+        gaps.append((here - there)[cut + 1 :])
+        weights.append(masses[cut:])
+    body, masses = np.hstack(points), np.concatenate(weights)
+    parts = np.abs(np.r_[line_distance(body[0], body[1], q, masses, masses), tail_gaps])
+    largest = parts.max() or 1.0
+    distance = largest * (np.r_[masses.sum(), tail_weights] @ (parts / largest) ** q) ** (1 / q)
+    return Comparison(float(distance), np.concatenate([*gaps, tail_gaps]), np.r_[masses, tail_weights])

@@ -1,0 +1,196 @@
+"""X1, X2 and X3 as one kind of object: a velocity plus noise, continuous or in steps."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.integrate import odeint
+
+from flmc_theory.arrays import Array, Function
+from flmc_theory.grid.limits import GridUnavailable
+from flmc_theory.numerics.panels import Panels
+from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes.drift import LineDrift
+from flmc_theory.processes.gibbs_line import DEPTH, gibbs_line
+from flmc_theory.setting import drift_constant
+
+HUGE = 1e150  # stands for a velocity that overflows
+_MOST_TRACED_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Path:
+    """A sketch of the bulk's journey, good enough to lay out a mesh.
+
+    At each of the `centres`, `blurs` is the finest detail that the noise has not wiped out by the end.
+    """
+
+    centres: Array
+    blurs: Array
+    spread: float  # the bulk's width at the end
+    travel: float  # the whole time, in units of the time that the bulk then takes to move by its width
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """One process on a line up to `time`. For X2, `time` is `steps` steps of `eta` and a part of one."""
+
+    process: str
+    potential: Potential
+    alpha: float
+    beta: float
+    x0: float
+    time: float
+    eta: float = 0.0
+    steps: float = 0
+
+    def __post_init__(self) -> None:
+        if self.time == math.inf:  # a stationary law forgets its start
+            object.__setattr__(self, "x0", float(self.potential.minima[0, 0]))
+
+    @property
+    def heavy_tailed(self) -> bool:
+        return self.alpha < 2 and self.process != "X3"
+
+    @property
+    def explosive(self) -> bool:
+        """Whether FLA's step overshoots without limit far out."""
+        return self.process == "X2" and self.potential.growth > 2 and self.time > self.eta
+
+    @property
+    def last_part(self) -> float:
+        """The time after X2's last whole step."""
+        return 0.0 if self.time == math.inf else self.time - self.steps * self.eta
+
+    def noise_scale(self, duration: float) -> float:
+        return (duration / self.beta) ** (1 / self.alpha)
+
+    @cached_property
+    def top_speed(self) -> float:
+        """X3 is slowed to this speed, which delays a path by 1e-9 of the time that it spends in a well."""
+        gibbs = gibbs_line(self.potential, self.beta)
+        return 1e9 * gibbs.width / min(self.time, self.beta * gibbs.width**self.alpha)
+
+    def velocity(self, x: Array) -> Array:
+        with np.errstate(all="ignore"):
+            if self.process == "X3":
+                drift = _fitted_drift(self.potential, self.alpha, self.beta)(x)
+                return drift / (1 + np.abs(drift) / self.top_speed)
+            speed = np.clip(-drift_constant(self.alpha) * self.potential.dv(x), -HUGE, HUGE)
+        if np.isnan(speed).any():
+            raise GridUnavailable(f"the gradient is NaN at x = {x[np.isnan(speed)][0]:g}")
+        return speed
+
+    def slope_growth(self, x: float, origin: float) -> float:
+        """The power of the distance from `origin` at which the velocity grows, near x."""
+        speeds = np.abs(self.velocity(np.array([x, x + (x - origin) / 4]))) + 1 / HUGE
+        return math.log(speeds[1] / speeds[0]) / math.log(1.25)
+
+    @property
+    def path(self) -> Path:
+        return _trace(self)
+
+    def pull(self, centre: float, spread: float) -> tuple[float, float]:
+        """The bulk's velocity and its rate of stretching. Secants, unlike derivatives, cope with a cusp."""
+        spread = max(spread, 1e-13 * abs(centre))
+        left, right = self.velocity(centre + np.array([-spread, spread]))
+        return (left + right) / 2, (right - left) / (2 * spread)
+
+
+@lru_cache(maxsize=64)
+def _fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
+    """X3's drift b, from a piecewise polynomial for the smooth flux b·π. Constant beyond π's support."""
+    gibbs = gibbs_line(potential, beta)
+    flux = LineDrift(gibbs, alpha).flux
+    rounding = 1e-13 * np.abs(flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
+    first_edges = np.union1d(gibbs.panels.edges[::2], gibbs.support)
+    panels = Panels.fitted(lambda x: flux(x)[None], first_edges, 100 * gibbs.precision, rounding)
+    fluxes = flux(panels.nodes)
+
+    def drift(x: Array) -> Array:
+        inside = np.clip(x, *gibbs.support)
+        return panels.interpolate(fluxes, inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
+
+    return drift
+
+
+@lru_cache(maxsize=256)
+def _trace(dynamics: Dynamics) -> Path:
+    stepwise = dynamics.process == "X2" and dynamics.time < math.inf
+    if stepwise and (dynamics.steps <= 50 or _overshoots(dynamics)):
+        centres, spreads, stretches = _trace_steps(dynamics)
+    else:
+        centres, spreads, stretches = _trace_flow(dynamics)
+    blurs = spreads[-1] * np.exp(np.minimum(stretches - stretches[-1], 100))
+    blurs = np.maximum(blurs, spreads)
+    if not np.isfinite(np.r_[centres, blurs]).all() or blurs.min() < 1e-11 * np.abs(centres[blurs.argmin()]):
+        raise GridUnavailable(f"{dynamics.process} is too narrow or too far out for floating point")
+    return Path(centres, blurs, float(spreads[-1]), _travel(dynamics, centres[-1], spreads[-1]))
+
+
+def _travel(dynamics: Dynamics, centre: float, spread: float) -> float:
+    speed, stretch = dynamics.pull(centre, spread)
+    # Contraction wipes out older errors, and the sketch's last speed is then mere rounding.
+    memory = min(dynamics.time, 30 / max(-stretch, 1 / HUGE))
+    return float(abs(speed) * memory / spread)
+
+
+def _overshoots(dynamics: Dynamics) -> bool:
+    """Whether FLA's steps are too long to follow the flow."""
+    centres, spreads, _ = _trace_flow(dynamics)
+    stretch = dynamics.velocity(centres + spreads) - dynamics.velocity(centres - spreads)
+    return bool((np.abs(stretch) * dynamics.eta > 0.5 * spreads).any())
+
+
+def _trace_steps(dynamics: Dynamics) -> tuple[Array, Array, Array]:
+    durations = [dynamics.eta] * int(min(dynamics.steps, _MOST_TRACED_STEPS))
+    durations += [dynamics.last_part] * (dynamics.last_part > 0)
+    centre = dynamics.x0 + durations[0] * float(dynamics.velocity(np.array([dynamics.x0]))[0])
+    states = [(centre, dynamics.noise_scale(durations[0]), 0.0)]
+    for duration in durations[1:]:
+        centre, spread, stretch = states[-1]
+        if max(abs(centre), spread) > 1e30:
+            raise GridUnavailable(f"FLA's steps diverge at eta = {dynamics.eta:g}")
+        speed, rate = dynamics.pull(centre, spread)
+        factor = max(abs(1 + duration * rate), 1e-3)
+        spread = ((factor * spread) ** dynamics.alpha + duration / dynamics.beta) ** (1 / dynamics.alpha)
+        states.append((centre + duration * speed, spread, stretch + math.log(factor)))
+    centres, spreads, stretches = np.array(states).T
+    return centres, spreads, stretches
+
+
+@lru_cache(maxsize=16)
+def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array]:
+    """Follows the centre, the log of the spread and the log of the flow's stretch, against log time."""
+    alpha, x0 = dynamics.alpha, dynamics.x0
+    end = min(dynamics.time, 1e12)
+    first = 1e-9 * min(end, 1.0)
+    speed, stretch = dynamics.pull(x0, dynamics.noise_scale(first))
+    first = min(first, 1e-3 / max(abs(stretch), abs(speed) / (1 + abs(x0)), 1 / HUGE))
+    unit = dynamics.noise_scale(min(end, 1.0))
+
+    def rates(state: Array, log_time: float) -> Array:
+        spread = math.exp(min(max(state[1], -200), 200))
+        speed, stretch = dynamics.pull(x0 + state[0], spread)
+        widening = stretch + spread**-alpha / (alpha * dynamics.beta)
+        return math.exp(min(log_time, 100)) * np.array([speed, widening, stretch])
+
+    # Even in log time for the early transient, and even in time for a steady journey.
+    times = np.union1d(np.geomspace(first, end, 300), np.linspace(first, end, 600)[1:-1])
+    start = [0.0, math.log(dynamics.noise_scale(first)), 0.0]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a failure is read from the report
+        states, report = odeint(
+            rates,
+            start,
+            np.log(times),
+            rtol=1e-5,
+            atol=[1e-4 * unit, 1e-3, 1e-3],
+            mxstep=5000,
+            full_output=True,
+        )
+    if "successful" not in report["message"]:
+        raise GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
+    return x0 + states[:, 0], np.exp(states[:, 1]), states[:, 2]

@@ -1,0 +1,91 @@
+"""Carry a law forward: by many steps, through continuous time, or to its stationary limit."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.polynomial import Polynomial
+from scipy.linalg import get_lapack_funcs
+
+from flmc_theory.arrays import Array
+from flmc_theory.grid.limits import GridUnavailable
+from flmc_theory.grid.mesh import as_matrix, conserving
+
+_PRODUCTS_PER_SQUARING = 100  # matrix-vector products that take as long as one matrix product
+_NEGLIGIBLE = 1e-120  # products of smaller entries are subnormal, and slow
+
+
+def after_steps(change: Array, law: Array, steps: int) -> Array:
+    """(I + change)^steps · law, by squaring: (I + D)² = I + (2D + D²)."""
+    state, matrix = law.ravel(), as_matrix(change)
+    while steps > 2 * _PRODUCTS_PER_SQUARING:
+        if steps % 2:
+            state = state + matrix @ state
+        matrix = np.where(np.abs(matrix) < _NEGLIGIBLE, 0, matrix)
+        matrix = as_matrix(conserving((2 * matrix + matrix @ matrix).reshape(change.shape)))
+        steps //= 2
+    for _ in range(steps):
+        state = state + matrix @ state
+    return state.reshape(law.shape)
+
+
+def after_time(generator: Array, law: Array, time: float, steps: int, anchor: int) -> Array:
+    """exp(time·generator) · law, by an L-stable rational step of order 7, since the generator is very stiff."""
+    fractions = [(resolvent(generator, pole * steps / time, anchor), weight) for pole, weight in _pade()]
+    for _ in range(steps):
+        law = np.sum([2 * (weight * solve(law)).real for solve, weight in fractions], axis=0)
+    return law
+
+
+def stationary(generator: Array, anchor: int, wells: Array) -> Array:
+    """The law that `generator` leaves alone. `wells` are the rows between which mass must settle."""
+    solve = resolvent(generator, 0.0, anchor)
+    sources = np.zeros((len(wells) + 1, *generator.shape[:2]))
+    sources[np.arange(len(wells)), wells, 0] = 1
+    sources[:, anchor, 0] -= 1
+    waiting = max((np.abs(solve(source)[wells, 0]).max() for source in sources[:-1]), default=0.0)
+    law = solve(-sources[-1])
+    # Rounding leaks mass at a rate of 1e-16 of the traffic, which must be slower than the wells exchange it.
+    traffic = np.abs(as_matrix(generator)[:: generator.shape[1]]).sum(axis=0) @ np.abs(law.ravel())
+    if not waiting * traffic < 1e11:
+        raise GridUnavailable("the wells exchange mass too rarely for a stationary law to be computed")
+    return law
+
+
+def resolvent(generator: Array, shift: complex, anchor: int) -> Callable[[Array], Array]:
+    """law ↦ (I − generator/shift)⁻¹ law. At shift 0 it solves −generator·x = law, with law's total mass.
+
+    The mass equation of the `anchor` panel gives way to exact conservation. Unknowns are eliminated from the
+    outside in, so the rounding of the bulk never reaches the tails.
+    """
+    count, order = generator.shape[:2]
+    panels = np.argsort(-np.abs(np.arange(count) - anchor), kind="stable")
+    unknowns = (panels[:, None] * order + np.arange(order)[::-1]).ravel()
+    is_mass = unknowns % order == 0
+    matrix = as_matrix(generator)[np.ix_(unknowns, unknowns)] * (-1 / shift if shift else -1.0)
+    unused = np.isin(unknowns // order, (0, count - 1)) & ~is_mass
+    matrix[np.diag_indices_from(matrix)] += 1 if shift else unused
+    matrix[-1] = _NEGLIGIBLE * is_mass  # so small that it is the last pivot
+    factor, back = get_lapack_funcs(("getrf", "getrs"), (matrix,))
+    triangles, pivots, _ = factor(np.asfortranarray(matrix), overwrite_a=True)
+
+    def solve(law: Array) -> Array:
+        given = law.ravel()[unknowns]
+        given[-1] = _NEGLIGIBLE * law[:, 0].sum()
+        found = np.empty(len(unknowns), matrix.dtype)
+        found[unknowns] = back(triangles, pivots, given)[0]
+        return found.reshape(count, order)
+
+    return solve
+
+
+@cache
+def _pade() -> list[tuple[complex, complex]]:
+    """The (3, 4) Padé approximant of exp(z) as Σ 2 Re[weight / (1 − z/pole)]."""
+    top = Polynomial([math.comb(3, j) / math.perm(7, j) for j in range(4)])
+    bottom = Polynomial([(-1) ** j * math.comb(4, j) / math.perm(7, j) for j in range(5)])
+    poles = [pole for pole in bottom.roots() if pole.imag > 0]
+    weights = [-top(pole) / (bottom.deriv()(pole) * pole) for pole in poles]
+    total = 2 * sum(weights).real
+    return [(complex(pole), complex(weight / total)) for pole, weight in zip(poles, weights, strict=True)]

@@ -1,0 +1,184 @@
+"""The laws of X1, X2, X3 and π without sampling, as users receive them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from flmc_theory import checks
+from flmc_theory.arrays import Array, as_floats
+from flmc_theory.checks import InputError
+from flmc_theory.grid.compare import common_levels
+from flmc_theory.grid.dynamics import Dynamics
+from flmc_theory.grid.limits import GridUnavailable
+from flmc_theory.grid.line import GibbsAsLine, Line
+from flmc_theory.grid.solve import ORDERS, refinements
+from flmc_theory.processes.gibbs_line import gibbs_line
+from flmc_theory.setting import MOST_STEPS, Setting
+
+__all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
+PROCESSES = ("X1", "X2", "X3", "pi")
+
+
+def dynamics_of(setting: Setting, process: str, time: float) -> Dynamics | None:
+    """What moves a 1-d setting's process, with only what its law depends on. None where that law is π."""
+    if process == "X3" and setting.alpha == 2:
+        process = "X1"
+    keeps_pi = process == "X3" or (process == "X1" and setting.alpha == 2)
+    if process == "pi" or (keeps_pi and time == math.inf):
+        return None
+    dynamics = Dynamics(process, setting.potential, setting.alpha, setting.beta, setting.x0, time)
+    if process != "X2":
+        return dynamics
+    if time == math.inf:
+        if setting.potential.growth > 2:
+            raise GridUnavailable("FLA has no stationary law when f grows faster than a quadratic")
+        return replace(dynamics, eta=setting.eta, steps=math.inf)
+    steps = round(time / setting.eta)
+    if math.isclose(steps * setting.eta, time, rel_tol=1e-13):
+        return replace(dynamics, time=steps * setting.eta, eta=setting.eta, steps=steps)
+    return replace(dynamics, eta=setting.eta, steps=math.floor(time / setting.eta))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExactLaw:
+    """A process's law at `time`. Its coordinates are independent.
+
+    `pdf`, `cdf`, `sf`, `ppf` and `isf` act on each coordinate. They take an array of any shape in d = 1. In
+    more dimensions they take one number, or an array whose last axis has length d or 1.
+    """
+
+    setting: Setting
+    process: str
+    time: float
+    # Each distinct marginal at every refinement, the finest first, with the coordinates that share it.
+    parts: tuple[tuple[tuple[Line, ...], list[int]], ...]
+
+    @property
+    def dim(self) -> int:
+        return self.setting.dim
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """In d = 1: the law at every refinement."""
+        if self.dim > 1:
+            raise InputError(f"this needs a law in d = 1, such as law.marginal(0); got d = {self.dim}")
+        return self.parts[0][0]
+
+    def marginal(self, axis: int) -> "ExactLaw":
+        axis = checks.whole("axis", axis, at_least=0, at_most=self.dim - 1)
+        for (setting, axes), (lines, _) in zip(self.setting.marginals(), self.parts, strict=True):
+            if axis in axes:
+                return ExactLaw(setting, self.process, self.time, ((lines, [0]),))
+        raise AssertionError("every axis has a marginal")
+
+    def _by_coordinate(self, values: Array, evaluate: Any) -> Array:
+        if self.dim == 1:
+            return evaluate(self.lines[0], values.ravel()).reshape(values.shape)[()]
+        values = np.atleast_1d(values)
+        if values.shape[-1] not in (1, self.dim):
+            raise InputError(f"the last axis must have length {self.dim} or 1; got shape {values.shape}")
+        found = np.empty((*values.shape[:-1], self.dim))
+        for lines, axes in self.parts:
+            own = values if values.shape[-1] == 1 else values[..., axes]
+            found[..., axes] = evaluate(lines[0], own.ravel()).reshape(own.shape)
+        return found
+
+    def pdf(self, x: Any) -> Array:
+        return self._by_coordinate(as_floats("x", x, allow_infinite=True), lambda line, x: line.pdf(x))
+
+    def cdf(self, x: Any) -> Array:
+        return self._by_coordinate(as_floats("x", x, allow_infinite=True), lambda line, x: line.tail(x, -1))
+
+    def sf(self, x: Any) -> Array:
+        return self._by_coordinate(as_floats("x", x, allow_infinite=True), lambda line, x: line.tail(x, 1))
+
+    def ppf(self, p: Any) -> Array:
+        return self.quantiles(p, -1)
+
+    def isf(self, p: Any) -> Array:
+        return self.quantiles(p, 1)
+
+    def quantiles(self, levels: Any, side: int) -> Array:
+        """The points with probability `levels` to their left (`side` −1) or to their right (`side` 1)."""
+        given = as_floats("p", levels)
+        if ((given < 0) | (given > 1)).any():
+            raise InputError(f"p must lie from 0 to 1; got {given[(given < 0) | (given > 1)].flat[0]:g}")
+
+        def evaluate(line: Line, p: Array) -> Array:
+            found = np.where(p == 0, side, -side) * math.inf
+            for way, tail, chosen in ((side, p, p <= 0.5), (-side, 1 - p, p > 0.5)):
+                if (chosen := chosen & (tail > 0)).any():
+                    found[chosen] = line.quantiles(tail[chosen], way)
+            return found
+
+        return self._by_coordinate(given, evaluate)
+
+    @cached_property
+    def _atoms(self) -> tuple[Array, Array]:
+        return atoms(self.lines[0])
+
+    @property
+    def points(self) -> Array:
+        """In d = 1: quadrature points (n, 1) for `weights`, far into both tails."""
+        return self._atoms[0][:, None]
+
+    @property
+    def weights(self) -> Array:
+        return self._atoms[1]
+
+    def __repr__(self) -> str:
+        when = (
+            "" if self.process == "pi" else " at t = ∞" if self.time == math.inf else f" at t = {self.time:g}"
+        )
+        low, middle, high = self.marginal(0).ppf([0.05, 0.5, 0.95])
+        which = "" if self.dim == 1 else "each coordinate has " if len(self.parts) == 1 else "x1 has "
+        return (
+            f"<Exact law of {self.process}{when} in d = {self.dim}: "
+            f"{which}median {middle:.4g}, with 90% in [{low:.4g}, {high:.4g}]>"
+        )
+
+
+def atoms(line: Line, slices: int = 10) -> tuple[Array, Array]:
+    """Rising points and positive weights that stand for the law, with its bulk in `slices` or more."""
+    points, weights = [], []
+    for side in (-1, 1):
+        levels, masses, least = common_levels([line], side, 4 if slices < 100 else 2, slices)
+        if (index := line.index(side)) < math.inf:  # 20 more decades of the power tail
+            cuts = least * 10 ** (-min(index, 2) * np.linspace(20, 0, 161))
+            levels, masses = np.r_[np.sqrt(cuts[1:] * cuts[:-1]), levels], np.r_[np.diff(cuts), masses]
+            least = cuts[0]
+        points.append(line.quantiles(np.r_[least / 2, levels], side)[::-side])
+        weights.append(np.r_[least, masses][::-side])
+    return np.concatenate(points), np.concatenate(weights) / np.concatenate(weights).sum()
+
+
+def lines_of(setting: Setting, process: str, time: float) -> tuple[Line, ...]:
+    """A 1-d setting's law at every refinement."""
+    if dynamics := dynamics_of(setting, process, time):
+        return refinements(dynamics)
+    return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
+
+
+def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
+    """The law of "X1", "X2", "X3" or "pi" for a separable potential, at `time` or after the setting's steps.
+
+    The time need not be a whole number of steps, and "inf" gives the stationary law.
+    """
+    if not isinstance(setting, Setting):
+        raise InputError(f"setting must be a Setting; got {setting!r}")
+    process = checks.choice("process", process, PROCESSES)
+    if time is None:
+        time = setting.time
+    elif isinstance(time, str | float) and str(time).lower() == "inf":
+        time = math.inf
+    elif (time := checks.positive("time", time)) > MOST_STEPS * setting.eta:
+        raise InputError(f'time must be "inf" or at most {MOST_STEPS:,} steps; got {time:g}')
+    if setting.potential.factors is None:
+        raise GridUnavailable(f"potential {setting.potential.name} is not separable")
+    if process == "X2" and setting.uses_minibatches:
+        raise GridUnavailable("FLA uses minibatches")
+    parts = tuple((lines_of(marginal, process, time), axes) for marginal, axes in setting.marginals())
+    return ExactLaw(setting, process, time, parts)

@@ -1,0 +1,209 @@
+"""The first mesh for a process: where it ends, and where it must be fine."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+from flmc_theory.grid.dynamics import HUGE, Dynamics
+from flmc_theory.grid.limits import MOST_PANELS, GridUnavailable
+from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
+from flmc_theory.processes.gibbs_line import gibbs_line
+
+_GAUSSIAN_DEPTH = 36.0  # a light tail ends where its density has fallen by e to this power
+_TAIL_REACH = 1e7  # a heavy tail is a pure power at this multiple of all that the drift can move
+_MOST_RESTS = 60
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Panels near each of `places` are at most `sizes` wide, and `rests` are the velocity's zeros."""
+
+    origin: float
+    ends: tuple[float, float]
+    places: Array
+    sizes: Array
+    rests: Array
+    wells: Array  # the rests that attract
+    finest_time: float  # the shortest time in which the law's shape changes
+
+
+@lru_cache(maxsize=256)
+def layout_of(dynamics: Dynamics) -> Layout:
+    path, alpha = dynamics.path, dynamics.alpha
+    origin = float(path.centres[-1])
+    ends = (_end(dynamics, -1), _end(dynamics, 1))
+    # A degree-9 panel carries waves up to 14/width, by when the noise must have damped them by e^14.
+    per_blur = 14 ** (1 - 1 / alpha)
+    places = [path.centres, path.centres[[0, -1]]]
+    sizes = [per_blur * path.blurs, np.array([path.blurs[0] / 2, path.spread])]
+
+    rests, attracting = _rests(dynamics, origin, ends)
+    widths = np.array([_rest_width(dynamics, rest) for rest in rests])
+    settling = dynamics.beta * widths**alpha
+    settled = settling < dynamics.time
+    shown = settled
+    if dynamics.process == "X3":
+        # A watershed can be far too thin to resolve. An edge on it is enough, unless the start is close.
+        shown = settled & attracting
+        for rest, width in zip(rests[~attracting], widths[~attracting], strict=True):
+            places.append(np.array([dynamics.x0]))
+            sizes.append(np.array([max(abs(rest - dynamics.x0) / 2, width, 1e-6 * path.spread)]))
+    places.append(rests[shown])
+    sizes.append(widths[shown] * np.maximum(1.5, 8 * np.exp(-dynamics.time / (alpha * settling[shown]))))
+    finest = min(dynamics.beta * path.spread**alpha, dynamics.time, *settling[attracting])
+    place, size = np.concatenate(places), np.concatenate(sizes)
+    inside = (ends[0] <= place) & (place <= ends[1])
+    return Layout(origin, ends, place[inside], size[inside], rests, rests[attracting], finest)
+
+
+def first_mesh(dynamics: Dynamics) -> Mesh:
+    layout = layout_of(dynamics)
+    edges = np.r_[-_march(layout, -1)[:0:-1], _march(layout, 1)]
+    free = np.ones(len(edges), bool)
+    free[[0, -1]] = False
+    for rest in layout.rests - layout.origin:
+        nearest = np.abs(edges - rest).argmin()
+        if free[nearest]:
+            edges[nearest], free[nearest] = rest, False
+        elif edges[nearest] != rest:
+            edges, free = np.r_[edges, rest], np.r_[free, False]
+    return fitted(Mesh.balanced(layout.origin, edges), dynamics)
+
+
+def fitted(mesh: Mesh, dynamics: Dynamics, slack: float = 2.0) -> Mesh:
+    """`mesh`, refined until it meets the process's layout within a factor `slack` and resolves its velocity."""
+    layout = layout_of(dynamics)
+    places = layout.places - mesh.origin
+    while True:
+        away = np.maximum(0, np.maximum(mesh.edges[:-1, None] - places, places - mesh.edges[1:, None]))
+        marked = mesh.widths > slack * (layout.sizes + 3 * away).min(axis=1)
+        marked |= _hides_the_velocity(mesh, dynamics)
+        if not marked.any():
+            return mesh
+        mesh = mesh.split(marked)
+
+
+def _march(layout: Layout, side: int) -> Array:
+    """Distances from the origin to the edges on one side."""
+    places, sizes = side * (layout.places - layout.origin), layout.sizes
+    end = side * (layout.ends[side > 0] - layout.origin)
+    core = np.ptp(places) + sizes.min()
+    edges, width = [0.0], 0.0
+    while edges[-1] < end:
+        if len(edges) > MOST_PANELS:
+            raise GridUnavailable("the law is too narrow for the distance that it travels")
+        ahead = places - edges[-1]
+        growth = 1.0 if edges[-1] < 30 * core else 2.9
+        allowed = np.where(ahead > 0, np.maximum(sizes, (sizes + ahead) / 2), sizes - growth * ahead).min()
+        width = min(allowed, max(end - edges[-1], width), end / 2)
+        edges.append(edges[-1] + width)
+    return np.array(edges)
+
+
+def _hides_the_velocity(mesh: Mesh, dynamics: Dynamics) -> Array:
+    """The panels where the velocity is far from a polynomial, and enough mass may pass for that to matter."""
+    path = dynamics.path
+    shares, weights = gauss(96)
+    x = mesh.origin + mesh.at(shares)
+    speeds = dynamics.velocity(x)
+    fit = (speeds * weights) @ basis(shares, 11) @ density_basis(shares, 11).T
+    usual = path.spread / (dynamics.beta * path.spread**dynamics.alpha)
+    roughness = (np.abs(speeds - fit) @ weights) / (np.abs(speeds).max(axis=1) + usual)
+    away = np.maximum(0, np.maximum(path.centres.min() - x[:, -1], x[:, 0] - path.centres.max()))
+    reach = dynamics.noise_scale(min(dynamics.time, 1e6)) + path.spread
+    mass = np.minimum(1, mesh.widths / (path.spread + away)) * (reach / (reach + away)) ** dynamics.alpha
+    marked = mass * roughness > 1e-6
+    if dynamics.process == "X2":  # what is thrown far off needs no detail
+        size = np.abs(x - mesh.origin) + reach
+        return marked & (dynamics.eta * np.abs(speeds) < 100 * size).any(axis=1)
+    # Mass thins as fast as it speeds up, and a polynomial can follow only a few e-folds of that.
+    return marked | (np.ptp(np.arcsinh(speeds / (10 * usual)), axis=1) > 5)
+
+
+def _end(dynamics: Dynamics, side: int) -> float:
+    path = dynamics.path
+    outermost = side * float((side * path.centres).max())
+    if dynamics.process == "X3":
+        return _end_of_x3(dynamics, side)
+    if dynamics.heavy_tailed:
+        return _heavy_end(dynamics, side, outermost)
+    distances = path.spread * np.geomspace(1e-2, 1e12, 1500)
+    x = outermost + side * distances
+    with np.errstate(all="ignore"):
+        heights = dynamics.potential.v(np.r_[outermost, x])
+        climb = dynamics.beta * (heights - np.minimum.accumulate(heights))[1:]
+    time = min(dynamics.time, 1e12)
+    # The least action that reaches x: by climbing, or by outrunning the drift.
+    outward = np.maximum.accumulate(np.maximum(side * dynamics.velocity(x), 0))
+    dash = dynamics.beta * np.maximum(distances - time * outward, 0) ** 2 / (4 * time)
+    clear = distances > 9 * dynamics.noise_scale(min(dynamics.eta, time))
+    out_of_reach = np.fmax(climb - math.log1p(time), dash) > _GAUSSIAN_DEPTH
+    if not (out_of_reach & clear).any():
+        raise GridUnavailable("f grows too slowly to confine the process")
+    widest = 1.0 if dynamics.process == "X1" else 1.2  # FLA's steps widen the law
+    return float(outermost + side * widest * distances[np.argmax(out_of_reach & clear)])
+
+
+def _heavy_end(dynamics: Dynamics, side: int, outermost: float) -> float:
+    path, origin = dynamics.path, dynamics.path.centres[-1]
+    features = np.r_[path.centres, dynamics.potential.minima[:, 0], 0.0]
+    core = np.abs(features - origin).max() + 10 * path.spread
+    distances = core * np.geomspace(1, 1e40, 400)
+    rates = np.abs(dynamics.velocity(origin + side * distances)) / distances
+    growth = dynamics.slope_growth(origin + side * _TAIL_REACH * core, origin)
+    if dynamics.process == "X1" and (growth > 1.5 or rates[70] >= HUGE / distances[70]):
+        # The drift returns mass so fast that the tail thins quickly.
+        enough = (rates * min(dynamics.time, 1) > 1e9) | (distances > 1e5 * core)
+    elif growth < 0.75 and dynamics.time < math.inf:
+        enough = (rates * dynamics.time < 1e-6) & (distances > _TAIL_REACH * core)
+    elif dynamics.time == math.inf:
+        # Jumps back are a correction of relative size distance^−(α + growth − 1) to the drift's return.
+        enough = (rates * dynamics.beta * distances**dynamics.alpha > 1e7) | (distances > 1e30 * core)
+        enough &= distances > _TAIL_REACH * core
+    else:
+        enough = distances > 100 * _TAIL_REACH * core
+    if not enough.any():
+        raise GridUnavailable("the time is too long for the tails to be followed")
+    return float(origin + side * distances[np.argmax(enough)])
+
+
+def _end_of_x3(dynamics: Dynamics, side: int) -> float:
+    """Where b has reached its top speed for good, so that whatever lands beyond is back at once."""
+    gibbs = gibbs_line(dynamics.potential, dynamics.beta)
+    end = gibbs.support[side > 0]
+    x = gibbs.mode + (end - gibbs.mode) * np.geomspace(1e-3 * gibbs.width / abs(end - gibbs.mode), 1, 3000)
+    slow = -side * dynamics.velocity(x) < 0.01 * dynamics.top_speed
+    if slow[-1] and side * (dynamics.x0 - end) > 0:
+        raise GridUnavailable("x0 lies where π has no mass and X3's drift is still slow")
+    end = x[min(np.nonzero(slow)[0][-1] + 1, len(x) - 1)]
+    return side * float(max(side * end, side * dynamics.path.centres[-1] + 4 * dynamics.path.spread))
+
+
+def _rests(dynamics: Dynamics, origin: float, ends: tuple[float, float]) -> tuple[Array, Array]:
+    """The zeros of the velocity, and which of them attract."""
+    unit = dynamics.path.spread
+    scan = origin + unit * np.sinh(np.linspace(*np.arcsinh((np.array(ends) - origin) / unit), 6000))
+    near = np.geomspace(1e-4, 1e2, 150)
+    known = (dynamics.potential.minima[:_MOST_RESTS] + np.r_[-near, near]).ravel()
+    scan = np.union1d(scan, known[(ends[0] < known) & (known < ends[1])])
+    rightward = dynamics.velocity(scan) > 0
+    turns = np.nonzero(np.diff(rightward))[0]
+    if len(turns) > _MOST_RESTS:
+        raise GridUnavailable(f"f has more than {_MOST_RESTS // 2} wells within the process's reach")
+    low, high = scan[turns], scan[turns + 1]
+    for _ in range(55 if len(turns) else 0):
+        middle = (low + high) / 2
+        before = (dynamics.velocity(middle) > 0) == rightward[turns]
+        low, high = np.where(before, middle, low), np.where(before, high, middle)
+    return low, rightward[turns]
+
+
+def _rest_width(dynamics: Dynamics, rest: float) -> float:
+    """The distance from a rest at which the drift matches the noise."""
+    widths = max(dynamics.path.spread, 1.0) * np.geomspace(1e-12, 1e6, 360)
+    pull = np.abs(dynamics.velocity(rest + widths) - dynamics.velocity(rest - widths)) / 2
+    matched = dynamics.alpha * dynamics.beta * pull * widths ** (dynamics.alpha - 1) > 1
+    return float(widths[np.argmax(matched) if matched.any() else -1])

@@ -1,0 +1,122 @@
+"""What adding stable noise changes in a law: the Galerkin matrix of convolution, less the identity.
+
+The identity is taken off before any rounding, so a tiny step keeps its relative accuracy.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from flmc_theory import stable
+from flmc_theory.arrays import Array
+from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
+
+
+class Jumps:
+    """A weighted sum of stable laws, each given as (weight, scale)."""
+
+    def __init__(self, alpha: float, parts: Sequence[tuple[float, float]]) -> None:
+        self.alpha, self.parts = alpha, parts
+        self.scale = min(scale for _, scale in parts)
+
+    @classmethod
+    def of_step(cls, alpha: float, beta: float, duration: float) -> "Jumps":
+        return cls(alpha, [(1.0, (duration / beta) ** (1 / alpha))])
+
+    @classmethod
+    def per_unit_time(cls, alpha: float, beta: float, instant: float) -> "Jumps":
+        """The noise's generator, as a one-sided difference in time whose error is of order instant²."""
+        scale = (instant / beta) ** (1 / alpha)
+        return cls(alpha, [(2 / instant, scale), (-0.5 / instant, scale * 2 ** (1 / alpha))])
+
+    def pdf(self, z: Array) -> Array:
+        return np.asarray(
+            sum(share / scale * stable.pdf(z / scale, self.alpha) for share, scale in self.parts)
+        )
+
+    def sf(self, z: Array) -> Array:
+        return np.asarray(sum(share * stable.sf(z / scale, self.alpha) for share, scale in self.parts))
+
+
+def noise_change(mesh: Mesh, order: int, jumps: Jumps) -> Array:
+    change = mesh.zero_operator(order)
+    _add_distant(change, mesh, order, jumps)
+    widths, rows = mesh.widths, np.arange(1, len(mesh) + 1)
+    short = _short_jump_weights(widths, order, jumps)
+    change[rows, :, rows] = np.tensordot(short, _overlap_slopes(order), 1)
+    change[rows, :, rows] -= 2 * jumps.sf(widths)[:, None, None] * np.eye(order)
+
+    # Each end panel is paired with its mirror image, which reflects the short jumps that would leave.
+    padded = np.r_[0, np.arange(len(mesh)), len(mesh) - 1]
+    left, right = padded[:-1], padded[1:]
+    narrower = np.where(widths[left] < widths[right], left, right)
+    shared = _across_an_edge(widths[left], widths[right], short[narrower], order, jumps)
+    norms, parity = 2 * np.arange(order) + 1, (-1.0) ** np.arange(order)
+    rightward = shared * norms / widths[left, None, None]
+    leftward = shared.transpose(0, 2, 1) * norms / widths[right, None, None]
+    change[rows[1:], :, rows[:-1]] = rightward[1:-1]
+    change[rows[:-1], :, rows[1:]] = leftward[1:-1]
+    change[1, :, 1] += parity[:, None] * leftward[0]
+    change[-2, :, -2] += parity[:, None] * rightward[-1]
+    return conserving(change)
+
+
+def _add_distant(change: Array, mesh: Mesh, order: int, jumps: Jumps) -> None:
+    """Jumps between panels that do not touch, where the kernel is smooth, and jumps off the mesh."""
+    shares, weights = gauss(order + 6)
+    nodes, widths = mesh.at(shares), mesh.widths
+    tested = basis(shares, order) * weights[:, None]
+    norms = 2 * np.arange(order) + 1
+    left, right = np.triu_indices(len(mesh), 2)
+    if jumps.alpha == 2:  # most Gaussian blocks underflow, and subnormal numbers are slow
+        reached = mesh.edges[right] - mesh.edges[left + 1] < 25 * jumps.scale
+        left, right = left[reached], right[reached]
+    blocks = tested.T @ jumps.pdf(nodes[right, :, None] - nodes[left, None, :]) @ tested
+    change[right + 1, :, left + 1] = blocks * norms * widths[right, None, None]
+    change[left + 1, :, right + 1] = blocks.transpose(0, 2, 1) * norms * widths[left, None, None]
+    change[0, 0, 2:-1] = jumps.sf(nodes[1:] - mesh.edges[0]) @ tested * norms
+    change[-1, 0, 1:-2] = jumps.sf(mesh.edges[-1] - nodes[:-1]) @ tested * norms
+
+
+def _short_jump_weights(widths: Array, order: int, jumps: Jumps) -> Array:
+    """Weights (panels, 2·order) that give ∫ pdf(z) (z/w) g(z/w) dz over (0, w) from g at the Gauss nodes."""
+    halvings = max(2, math.ceil(math.log2(widths.max() / jumps.scale)) + 1)
+    ends = np.r_[0, 2.0 ** np.arange(-halvings, 1)]
+    shares, weights = gauss(order + 8)
+    t = (ends[:-1, None] + np.diff(ends)[:, None] * shares).ravel()
+    dt = (np.diff(ends)[:, None] * weights).ravel()
+    nodes, node_weights = gauss(2 * order)
+    lagrange = basis(t, 2 * order) @ (density_basis(nodes, 2 * order) * node_weights[:, None]).T
+    return (jumps.pdf(widths[:, None] * t) * widths[:, None] * t * dt) @ lagrange
+
+
+@cache
+def _overlap_slopes(order: int) -> Array:
+    """(R(t) − R(0))/t at the Gauss nodes, where R(t) is what stays in a panel after shifts by ±t."""
+    t = gauss(2 * order)[0][:, None]
+    shares, weights = gauss(order)
+    x = (1 - t) * shares
+    one_way = np.einsum("tn,tni,tnj->tij", (1 - t) * weights, basis(x + t, order), basis(x, order))
+    overlap = (one_way + one_way.transpose(0, 2, 1)) * (2 * np.arange(order) + 1)
+    return (overlap - 2 * np.eye(order)) / t[:, :, None]
+
+
+def _across_an_edge(left: Array, right: Array, short: Array, order: int, jumps: Jumps) -> Array:
+    """∫∫ P_i(y) pdf(y − x) P_j(x), with x and y in touching panels of widths `left` and `right`.
+
+    For a fixed jump z = y − x the inner integral is a polynomial in z, on each of three pieces.
+    """
+    left, right = left[:, None], right[:, None]
+    narrow, wide = np.minimum(left, right), np.maximum(left, right)
+    t, dt = gauss(2 * order)
+    middle, long = narrow + (wide - narrow) * t, wide + narrow * t
+    z = np.hstack([narrow * t, middle, long])
+    dz = np.hstack([short / t, jumps.pdf(middle) * (wide - narrow) * dt, jumps.pdf(long) * narrow * dt])
+    nearest, farthest = np.maximum(0, z - right), np.minimum(left, z)
+    shares, weights = gauss(order)
+    behind = (nearest[..., None] + (farthest - nearest)[..., None] * shares).reshape(len(z), -1)
+    mass = ((dz * (farthest - nearest))[..., None] * weights).reshape(len(z), -1, 1)
+    ahead = np.repeat(z, order, axis=1) - behind
+    return (basis(ahead / right, order) * mass).transpose(0, 2, 1) @ basis(1 - behind / left, order)

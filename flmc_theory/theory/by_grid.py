@@ -1,0 +1,161 @@
+"""The terms and distances of a one-dimensional setting, from its exact laws."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from flmc_theory import checks
+from flmc_theory.arrays import Array
+from flmc_theory.estimate import COMPARED, DISTANCES, Estimate
+from flmc_theory.grid import overflow, solve
+from flmc_theory.grid.compare import compare
+from flmc_theory.grid.dynamics import Dynamics
+from flmc_theory.grid.laws import ExactLaw, atoms, dynamics_of, lines_of
+from flmc_theory.grid.limits import GridUnavailable
+from flmc_theory.grid.line import Line, PanelLine
+from flmc_theory.grid.refinement import refined_estimate
+from flmc_theory.processes.gibbs_line import gibbs_line
+from flmc_theory.setting import Setting
+from flmc_theory.theory.measurement import Measurement
+
+Gaps = tuple[Array, Array]
+Refinements = Sequence[Line]
+_ZERO = Estimate.around(0.0, 0.0, "grid", "numerical")
+_NO_GAPS = (np.zeros(1), np.ones(1))
+_RELATIVE_FLOOR = 1e-7  # what all refinements share: X3's speed limit, and the stable density's table
+
+
+def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
+    """The `wanted` terms and distances, which must be finite, and the law of f(W[k]) − f*."""
+    pairs = {name: _compared(setting, name) for name in wanted}
+    needed = {process for pair in pairs.values() if pair[0] != pair[1] for process in pair if process}
+    x1, x2 = dynamics_of(setting, "X1", setting.time), dynamics_of(setting, "X2", setting.time)
+    assert x2 is not None
+    laws: dict[str, Refinements] = {}
+    if x1 and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
+        laws["X1"], laws["X2"] = solve.twins(x1, x2)
+    for process in sorted((needed | {"X2"}) - laws.keys()):
+        laws[process] = lines_of(setting, process, setting.time)
+
+    measurement = Measurement({}, lost_share=overflow.lost_share(x2))
+    measurement.excess = _excess(setting, x2, laws["X2"][0], measurement.lost_share)
+    for name, (first, second) in pairs.items():
+        if first == second:
+            measurement.estimates[name] = _ZERO
+            if name in DISTANCES:
+                measurement.gaps[name] = _NO_GAPS
+        elif second and name in DISTANCES:
+            growth = _gap_growth(x2, laws["X2"][0]) if {first, second} == {"X1", "X2"} else None
+            found = _distance(name, laws[first], laws[second], q, growth)
+            measurement.estimates[name], measurement.gaps[name] = found
+        else:
+            measurement.estimates[name] = _term(setting, name, laws[first], laws[second] if second else None)
+    return measurement
+
+
+def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate, Gaps]:
+    """W_q between two exact laws in d = 1, and their quantile differences with probabilities."""
+    q = checks.order(q)
+    lines: list[Refinements] = [first.lines, second.lines]
+    one, other = (dynamics_of(law.setting, law.process, law.time) for law in (first, second))
+    same_pi = (
+        first.setting.potential is second.setting.potential and first.setting.beta == second.setting.beta
+    )
+    if one == other and (one or same_pi):
+        return _ZERO, _NO_GAPS
+    if any(dynamics and dynamics.explosive and dynamics.heavy_tailed for dynamics in (one, other)):
+        return _infinite("FLA's overshoots leave its law too heavy a tail")
+    growth = None
+    if one and other and _share_their_jumps(one, other):
+        growth = _gap_growth(one, first.lines[0])
+        if (one.process, other.process) == ("X1", "X2") and one.x0 == other.x0:
+            lines = list(solve.twins(one, other))
+        elif (one.process, other.process) == ("X2", "X1") and one.x0 == other.x0:
+            lines = list(solve.twins(other, one))[::-1]
+    if compare(lines[0][0], lines[1][0], q, 0, growth).distance == math.inf:
+        if growth is None and all(math.isclose(*(law[0].index(side) for law in lines)) for side in (-1, 1)):
+            raise GridUnavailable(f"at q = {q:g} the distance is finite only if the two tails match exactly")
+        return _infinite(f"a tail is too heavy for q = {q:g}")
+    return _distance("the distance", lines[0], lines[1], q, growth)
+
+
+def _infinite(reason: str) -> tuple[Estimate, Gaps]:
+    return Estimate(math.inf, math.inf, math.inf, "grid", "numerical", reason), (
+        np.full(1, math.inf),
+        np.ones(1),
+    )
+
+
+def _share_their_jumps(one: Dynamics, other: Dynamics) -> bool:
+    same = (one.potential, one.alpha, one.beta) == (other.potential, other.alpha, other.beta)
+    return same and one.heavy_tailed and other.heavy_tailed and math.isclose(one.time, other.time)
+
+
+def _compared(setting: Setting, name: str) -> tuple[str, str | None]:
+    """The laws behind a quantity, with one name for laws that are equal."""
+    same = {"X2-full": "X2"}
+    if setting.alpha == 2:
+        same["X3"] = "X1"
+    if setting.time == math.inf:
+        same |= dict.fromkeys(["X1", "X3"] if setting.alpha == 2 else ["X3"], "pi")
+    first, second = COMPARED[name]
+    return same.get(first, first), second and same.get(second, second)
+
+
+def _gap_growth(dynamics: Dynamics, line: Line) -> tuple[float, float] | None:
+    """After the same large jump, X1 and X2 differ by a part of one step's drift."""
+    assert isinstance(line, PanelLine)
+    if not dynamics.heavy_tailed:
+        return None
+    origin = line.mesh.origin
+    left, right = (dynamics.slope_growth(origin + end, origin) for end in line.mesh.edges[[0, -1]])
+    return max(left, 0), max(right, 0)
+
+
+def _distance(
+    name: str, first: Refinements, second: Refinements, q: float, growth: tuple[float, float] | None
+) -> tuple[Estimate, Gaps]:
+    found = [
+        compare(*pair, q, coarseness, growth)
+        for coarseness, pair in enumerate(zip(first, second, strict=True))
+    ]
+    quartiles = [float(first[0].quantiles(np.array([0.25]), side)[0]) for side in (-1, 1)]
+    floor = _RELATIVE_FLOOR * np.ptp(quartiles) + 1e-14 * abs(quartiles[0]) + 2e-5 * found[0].distance
+    estimate = refined_estimate(name, [one.distance for one in found], floor, at_least=0.0)
+    return estimate, (found[0].gaps, found[0].weights)
+
+
+def _term(setting: Setting, name: str, first: Refinements, second: Refinements | None) -> Estimate:
+    means, floor = _mean_excesses(setting, first)
+    if second is None:
+        return refined_estimate(name, means.tolist(), floor, at_least=0.0)
+    others, other_floor = _mean_excesses(setting, second)
+    with np.errstate(invalid="ignore"):
+        return refined_estimate(name, (means - others).tolist(), (floor + other_floor) / 2)
+
+
+def _mean_excesses(setting: Setting, lines: Refinements) -> tuple[Array, float]:
+    """E f − f* at each refinement, and the error that they may all share."""
+    potential = setting.potential
+    if not isinstance(lines[0], PanelLine):
+        gibbs = gibbs_line(potential, setting.beta)
+        return np.full(len(lines), gibbs.excess), 2 * gibbs.excess_error
+    means = [
+        line.mean(lambda x: potential.v(x) - potential.f_star)
+        for line in lines
+        if isinstance(line, PanelLine)
+    ]
+    return np.array(means), _RELATIVE_FLOOR * abs(means[0]) + 1e-14 * abs(potential.f_star)
+
+
+def _excess(setting: Setting, fla: Dynamics, line: Line, lost_share: float) -> Gaps:
+    assert isinstance(line, PanelLine)
+    if fla.explosive:
+        overflow.check_explosion_is_accounted_for(fla, line.moments[[0, -1], 0].sum())
+    points, weights = atoms(line, 2000)
+    with np.errstate(all="ignore"):
+        values = np.fmin(setting.potential.v(points) - setting.potential.f_star, np.inf)
+    ordered = np.argsort(-values)
+    values[ordered[np.cumsum(weights[ordered]) <= lost_share]] = np.inf
+    return values, weights
