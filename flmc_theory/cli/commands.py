@@ -120,15 +120,11 @@ def decompose(
     """Measure one setting: the terms of the error, the distances and the bound."""
     from flmc_theory.cli import display
     from flmc_theory.study.options import Run, setting_of
-    from flmc_theory.study.progress import Reporter
-    from flmc_theory.theory.decomposition import check_size, estimated_seconds
 
     given = _given(context)
     with _users_prints_aside():
         run, setting = Run.of(given), setting_of(given)
         count = run.paths_for(setting)
-        check_size(setting, run.method, count)
-        Reporter(shown=True).announce_cost(estimated_seconds(setting, run.method, count) / run.cores)
         result = ft.decompose(setting, run.q, run.method, count, run.seed, run.workers, run.lambda_star)
     display.decomposition(result, as_json)
 

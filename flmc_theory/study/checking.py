@@ -70,7 +70,7 @@ def run_study(
     command: str | None = None,
 ) -> Study:
     run, resize = Run.of(options), planning.resizer(base.potential)
-    assumptions = audit(base.potential, base.alpha, beta=base.beta)
+    assumptions = audit(base.potential, base.alpha, beta=base.beta).to_dict()
     if sweeps is None:
         sweeps = as_sweeps(default_sweeps(base, resize, run.method))
         _explain_lowered_steps(sweeps, reporter)
@@ -95,7 +95,7 @@ def run_study(
         "seed": run.seed,
         "q": run.q,
         "lambda_star": run.lambda_star,
-        "audit": assumptions.to_dict(),
+        "audit": assumptions,
         "sweeps": [sweep.to_dict() for sweep in sweeps],
     }
     marginals = outcomes[comparison] if comparison else None

@@ -86,7 +86,7 @@ def _whole_values(start: int, factors: tuple[float, ...], most: int) -> list[int
 def _below_largest_step(base: Setting, potentials: list[Potential], reach: Reach) -> dict[str, Any]:
     """The change to `base` that brings η below m/M²: η is halved, and the time kept if affordable."""
     limits = [audit(potential, base.alpha, beta=base.beta).eta_max for potential in potentials]
-    limit = min((limit for limit in limits if limit is not None and limit > 0), default=math.inf)
+    limit = min((limit for limit in limits if limit > 0), default=math.inf)
     eta, steps = base.eta, base.steps
     while eta >= limit:
         eta, steps = eta / 2, 2 * steps if 2 * steps <= reach.most_steps else steps

@@ -60,10 +60,8 @@ class Folder:
             self._write_manifest()
         self._claimed = True
 
-    def point(self, key: str | None) -> list[dict[str, Any]] | None:
+    def point(self, key: str) -> list[dict[str, Any]] | None:
         """The stored rows, or None if they are missing or damaged."""
-        if key is None:
-            return None
         try:
             record = json.loads((self.path / POINTS / f"{key}.json").read_bytes())
             intact = record["check"] == _digest(json.dumps([key, record["rows"]]).encode())

@@ -34,14 +34,8 @@ class Job:
     q: float | None = None
     lambda_star: float | None = None
 
-    def key(self, on_grid: bool = False) -> str | None:
-        """A hash of all that affects the rows, or None if the potential cannot be recognised again.
-
-        Rows that came from the grid do not depend on the paths or the seed, so their key leaves both out.
-        """
-        fingerprint = self.setting.potential.fingerprint
-        if fingerprint is None:
-            return None
+    def key(self, fingerprint: str, on_grid: bool) -> str:
+        """A hash of all that affects the rows. Those from the grid depend on neither paths nor seed."""
         route = ["grid"] if on_grid else [self.method, self.paths, self.seed]
         facts = [numerical_code(), fingerprint, self.setting.to_dict(), self.q, self.lambda_star, route]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]

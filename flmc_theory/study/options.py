@@ -1,6 +1,6 @@
 """The options that the command line and a study file's [setting] share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -38,8 +38,8 @@ class Run:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        rules = {
-            "q": lambda value: checks.finite("q", value, at_least=1),
+        rules: dict[str, Callable[[Any], Any]] = {
+            "q": checks.order,
             "lambda_star": lambda value: checks.positive("lambda_star", value),
             "method": lambda value: checks.choice("method", str(value).replace("_", "-"), METHODS),
             "paths": lambda value: checks.whole("paths", value),
@@ -97,9 +97,11 @@ def overridden(options: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict
     """`options` with `overrides` on top. Another potential does not inherit the first one's parameters."""
     kept = dict(options)
     named = {key: overrides[key] for key in SOURCES if key in overrides}
+    if named:
+        kept.pop("folder", None)  # a path on the command line starts from the working directory
     if any(kept.get(key) != source for key, source in named.items()):
-        same_kind_of_data = "data" in named and "data" in kept
-        for key in (*SOURCES, "folder") if same_kind_of_data else (*POTENTIAL_KEYS, "folder"):
+        other_data = "data" in named and "data" in kept
+        for key in SOURCES if other_data else POTENTIAL_KEYS:
             kept.pop(key, None)
     merged = kept | dict(overrides)
     if "params" in kept and "params" in overrides:

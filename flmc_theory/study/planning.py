@@ -12,9 +12,8 @@ from flmc_theory.study.options import Run
 from flmc_theory.study.sweeps import Sweep
 from flmc_theory.theory.decomposition import check_size, grid_applies
 
-# The most paths × steps × dimensions simulated beside the grid. A count, not a timing, so that a resumed
-# run makes the same choice.
-MOST_CROSS_CHECK_WORK = 200_000_000
+# Beside the grid, longer runs are not simulated. A count, not a timing, so that a resumed run chooses the same.
+MOST_CROSS_CHECKED_STEPS = 3_000
 
 
 @dataclass(frozen=True)
@@ -47,19 +46,17 @@ def plan(base: Setting, sweeps: list[Sweep], run: Run, resize: Callable[[int], P
 
 
 def _methods(setting: Setting, method: str, paths: int, place: str) -> tuple[str, ...]:
+    methods: tuple[str, ...] = (method,)
     if method == "auto" and not grid_applies(setting):
-        method = "monte-carlo"
+        methods = ("monte-carlo",)
+    elif method == "auto" and setting.steps <= MOST_CROSS_CHECKED_STEPS:
+        methods = ("auto", "monte-carlo")
     try:
-        check_size(setting, method, paths)
+        for each in methods:
+            check_size(setting, each, paths)
     except InputError as error:
         raise InputError(f"at {place}, {error}") from None
-    if method == "auto" and paths * setting.steps * setting.dim <= MOST_CROSS_CHECK_WORK:
-        try:
-            check_size(setting, "monte-carlo", paths)
-        except InputError:
-            return (method,)
-        return method, "monte-carlo"
-    return (method,)
+    return methods
 
 
 def marginals_job(base: Setting, run: Run) -> Job | None:

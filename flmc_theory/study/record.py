@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from flmc_theory import checks, plots
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
+from flmc_theory.plots.summary import headlines
 from flmc_theory.study import tables
 from flmc_theory.study.folder import Folder, check_format
 from flmc_theory.theory.claims import parse_claims
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ABOUT, RESULTS, VERDICTS, MARGINALS = "study.json", "results.csv", "verdicts.csv", "marginals.csv"
-DRAWN = ("report.html", "verdicts.tex", "terms.png", "terms.pdf", "distances.png", "distances.pdf")
+FIGURES = ("terms", "distances", "gibbs", "marginals")
+DRAWN = ("report.html", "verdicts.tex", *(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")))
 OUTPUTS = (ABOUT, RESULTS, VERDICTS, MARGINALS, *DRAWN)
 NEEDED_COLUMNS = ("sweep", "vary", "hold", "point", "quantity", "value", "lower", "upper", "method", "error")
 
@@ -60,11 +63,11 @@ class Study:
         return strict_json({"about": self.about, "failures": self.failures} | records)
 
     def plot(self, what: str = "terms", **options: Any) -> "Figure":
-        """The figure of the "terms" or the "distances". The options go to its function in `plots`."""
-        from flmc_theory import checks, plots
-
-        figures = {"terms": plots.terms_figure, "distances": plots.distances_figure}
-        return figures[checks.choice("what", what, figures)](self.results, **options)
+        """One of FIGURES. `width`, `font_size` and, but for the marginals, `panels` fit it to a page."""
+        what = checks.choice("what", what, FIGURES[: -1 if self.marginals is None else None])
+        return getattr(plots, f"{what}_figure")(
+            self.marginals if what == "marginals" else self.results, **options
+        )
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the tables, the figures and the report. Returns where any files that you had edited went."""
@@ -85,8 +88,6 @@ class Study:
         panels: Sequence[str] | None = None,
     ) -> list[Path]:
         """Write the verdicts, the figures and the report alone. Returns what `save` does."""
-        from flmc_theory import plots
-
         drawn = plots.render(
             self.results,
             self.verdicts,
@@ -99,8 +100,6 @@ class Study:
         return Folder(folder).write({VERDICTS: tables.to_csv(self.verdicts)} | drawn)
 
     def __repr__(self) -> str:
-        from flmc_theory.plots.summary import headlines
-
         setting = ", ".join(
             f"{key}={value}" for key, value in self.about["setting"].items() if value is not None
         )

@@ -17,42 +17,51 @@ from flmc_theory.theory.decomposition import estimated_seconds
 WORTH_PROCESSES_SECONDS = 8  # a worker takes a few seconds to import the libraries
 
 
+class Store:
+    """The finished jobs in a folder. Without a folder or a fingerprint, nothing is found or kept."""
+
+    def __init__(self, folder: Folder | None, jobs: list[Job]) -> None:
+        self._folder = folder
+        potentials = {job.setting.potential for job in jobs} if folder else set()
+        self._fingerprints = {potential: potential.fingerprint for potential in potentials}
+        self.recognises_all = all(self._fingerprints.values())
+
+    def find(self, job: Job) -> Rows | None:
+        fingerprint = self._fingerprints.get(job.setting.potential)
+        if not (self._folder and fingerprint):
+            return None
+        if job.method in ("auto", "grid") and (
+            rows := self._folder.point(job.key(fingerprint, on_grid=True))
+        ):
+            return [row | {"seed": job.seed} for row in rows]
+        return self._folder.point(job.key(fingerprint, on_grid=False))
+
+    def keep(self, job: Job, rows: Rows) -> None:
+        if self._folder and (fingerprint := self._fingerprints[job.setting.potential]):
+            self._folder.store_point(job.key(fingerprint, on_grid=rows[0].get("method") == "grid"), rows)
+
+
 def outcomes_of(
     jobs: Iterable[Job], run: Run, folder: Folder | None, reporter: Reporter
 ) -> dict[Job, Outcome]:
     distinct = list(dict.fromkeys(jobs))
-    outcomes: dict[Job, Outcome] = {}
-    if folder:
-        outcomes = {job: rows for job in distinct if (rows := _stored(folder, job))}
-        if any(job.key() is None for job in distinct):
-            reporter.say("This potential cannot be recognised in a later run, so its points are not stored.")
+    store = Store(folder, distinct)
+    outcomes: dict[Job, Outcome] = {job: rows for job in distinct if (rows := store.find(job))}
+    if not store.recognises_all:
+        reporter.say("This potential cannot be recognised in a later run, so its points will not be reused.")
     if outcomes:
-        reporter.say(
-            f"Reusing {len(outcomes)} of {len(distinct)} computations from {folder and folder.path}."
-        )
+        reporter.say(f"Reusing {len(outcomes)} of {len(distinct)} computations.")
     waiting = [job for job in distinct if job not in outcomes]
     if not waiting:
         return outcomes
     with closing(_computed(waiting, run, reporter)) as finishing, reporter.bar() as bar:
         task = bar.add_task("Computing", total=len(distinct), completed=len(outcomes))
         for index, outcome in finishing:
-            job = waiting[index]
-            outcomes[job] = outcome
-            if folder and not isinstance(outcome, str):
-                _store(folder, job, outcome)
+            outcomes[waiting[index]] = outcome
+            if not isinstance(outcome, str):
+                store.keep(waiting[index], outcome)
             bar.advance(task)
     return outcomes
-
-
-def _stored(folder: Folder, job: Job) -> Rows | None:
-    if job.method in ("auto", "grid") and (rows := folder.point(job.key(on_grid=True))):
-        return [row | {"seed": job.seed} for row in rows]
-    return folder.point(job.key())
-
-
-def _store(folder: Folder, job: Job, rows: Rows) -> None:
-    if key := job.key(on_grid=all(row.get("method") == "grid" for row in rows)):
-        folder.store_point(key, rows)
 
 
 def _computed(jobs: list[Job], run: Run, reporter: Reporter) -> Generator[tuple[int, Outcome], None, None]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from flmc_theory.checks import InputError
 from flmc_theory.study import typed
-from flmc_theory.study.options import read_options
+from flmc_theory.study.options import KEYS, read_options
 from flmc_theory.study.sweeps import Sweep, as_sweeps
 
 
@@ -14,6 +14,8 @@ def read_study_file(path: Path) -> tuple[dict[str, Any], list[Sweep] | None]:
     """The file's options, with the `folder` that its paths start from, and its sweeps if it has any."""
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if loose := [key for key in document if key.lower() in KEYS]:
+            raise InputError(f"{loose[0]} belongs under [setting]")
         plurals = {"settings": "setting", "sweeps": "sweep"}
         tables = typed.table_of("a study file", document, ("setting", "sweep"), plurals)
         options = read_options(tables.get("setting", {}), "[setting]")

@@ -1,7 +1,7 @@
 """A sweep: one parameter moved toward a limit, and what the others do meanwhile."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from typing import Any
@@ -111,7 +111,7 @@ class Sweep:
         if q is None:
             narrowest = min(settings, key=lambda setting: setting.alpha)
             q = default_q(narrowest.potential, narrowest.alpha)
-        return [checks.finite("q", q, at_least=1)] * len(settings)
+        return [checks.order(q)] * len(settings)
 
     def _holding_time(self, numbers: dict[str, Any], time: float) -> dict[str, Any]:
         if math.isinf(time):
@@ -128,7 +128,8 @@ class Sweep:
 
 
 def _checked_values(vary: str, raw: Any) -> tuple[Any, ...]:
-    if isinstance(raw, str | Mapping) or not hasattr(raw, "__len__") or len(raw) == 0:
+    raw = raw.tolist() if hasattr(raw, "tolist") else raw
+    if isinstance(raw, str) or not isinstance(raw, Sequence) or not raw:
         raise InputError(f"values must be a list of numbers, such as [0.1, 0.05, 0.025]; got {raw!r}")
     check_point_count(len(raw))
     values = tuple(_checked_value(vary, typed.number(value)) for value in raw)
@@ -145,7 +146,7 @@ def _checked_value(vary: str, value: Any) -> float:
     if vary in WHOLE:
         return checks.whole(vary, value)
     if vary == "q":
-        return checks.finite(vary, value, at_least=1)
+        return checks.order(value)
     return checks.stable_index(value) if vary == "alpha" else checks.positive(vary, value)
 
 
@@ -153,7 +154,9 @@ def _tied(name: str, formula: Callable[..., Any], numbers: dict[str, Any], time:
     known = numbers | {"k": numbers["steps"], "d": numbers["dim"], "t": time}
     with np.errstate(all="ignore"):
         value = float(formula(*(np.asarray(known[each], dtype=float) for each in TIE_NAMES)))
-    return round(value) if name in WHOLE and math.isfinite(value) else value
+    if not math.isfinite(value):
+        raise InputError(f"the tie gives {name} = {value}")
+    return round(value) if name in WHOLE else value
 
 
 def _setting(numbers: dict[str, Any], resize: Callable[[int], Potential]) -> Setting:

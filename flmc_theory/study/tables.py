@@ -8,11 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from flmc_theory.study import typed
+
 TEXT_COLUMNS = (
     *("sweep", "vary", "hold", "potential", "x0", "quantity", "method", "kind", "reason", "error"),
     *("lambda_source", "failed_assumption", "coordinate", "process", "bound", "verdict"),
 )
 COUNT_COLUMNS = ("steps", "paths", "batch_size")  # whole numbers that pandas widens beside NaN or inf
+TRUTHS = {"true": True, "false": False}
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 # Text that starts with an apostrophe gets another, so that reading can always take one off.
@@ -36,18 +39,19 @@ def to_csv(table: pd.DataFrame) -> bytes:
     return text.getvalue().encode()
 
 
+def _value(cell: str, is_text: bool) -> Any:
+    if not cell:
+        return math.nan
+    # Python's own parser, since the default one of pandas 2 can be off in the last bit.
+    value = cell if is_text else TRUTHS.get(cell.lower(), typed.number(cell))
+    return value.removeprefix("'") if isinstance(value, str) else value
+
+
 def from_csv(content: bytes) -> pd.DataFrame:
-    table = pd.read_csv(
-        io.BytesIO(content),
-        dtype=dict.fromkeys(TEXT_COLUMNS, str),
-        float_precision="round_trip",
-        keep_default_na=False,
-        na_values=[""],
-        low_memory=False,
+    cells = pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False)
+    return pd.DataFrame(
+        {name: [_value(cell, name in TEXT_COLUMNS) for cell in cells[name]] for name in cells}
     )
-    for column in table.columns.intersection(TEXT_COLUMNS):
-        table[column] = table[column].str.removeprefix("'")
-    return table
 
 
 def from_rows(rows: list[dict[str, Any]]) -> pd.DataFrame:
