@@ -2,5 +2,14 @@
 
 from flmc_theory.potentials.builtin import double_well, holder_well, power, quadratic
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.regression import regression_from_csv, robust_regression
 
-__all__ = ["Potential", "double_well", "holder_well", "power", "quadratic"]
+__all__ = [
+    "Potential",
+    "double_well",
+    "holder_well",
+    "power",
+    "quadratic",
+    "regression_from_csv",
+    "robust_regression",
+]

@@ -1,42 +1,110 @@
-"""The built-in potentials."""
+"""The built-in potentials. Their constants are those of f itself, at c = 1."""
+
+from functools import lru_cache, partial
 
 import numpy as np
 
+from flmc_theory import checks
 from flmc_theory.arrays import Array
+from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.vetting import quiet
+
+
+def _exponent(gamma: float) -> float:
+    if not 0 <= checks.finite("gamma", gamma) <= 1:
+        raise InputError(f"gamma must be from 0 to 1; got {gamma}")
+    return float(gamma)
+
+
+def _growth(gamma: float) -> float:
+    """1 + γ as it would be typed, so that it compares equal to an α typed the same."""
+    return round(1 + gamma, 14)
 
 
 def holder_well(
     dim: int = 1, gamma: float = 0.2, scale: float = 1.0, height: float = 2.0, shift: float = 0.3
 ) -> Potential:
+    """Σ scale (1 + x²)^((1+γ)/2)/(1+γ) + height exp(−(x − shift)²/2): two wells; both assumptions hold."""
+    numbers = checks.positive("scale", scale), checks.finite("height", height), checks.finite("shift", shift)
+    return _holder_line(_exponent(gamma), *numbers).with_dim(dim)
+
+
+@lru_cache(maxsize=64)
+def _holder_line(gamma: float, scale: float, height: float, shift: float) -> Potential:
+    def bump(offset: Array) -> Array:
+        # exp is slow where it underflows, and the floor changes f by less than 1e-300.
+        return height * np.exp(np.maximum(-0.5 * offset * offset, -700))
+
     def v(x: Array) -> Array:
-        return scale * (1 + x * x) ** ((1 + gamma) / 2) / (1 + gamma) + height * np.exp(
-            -((x - shift) ** 2) / 2
-        )
+        return scale / (1 + gamma) * (1 + x * x) ** ((1 + gamma) / 2) + bump(x - shift)
 
     def dv(x: Array) -> Array:
-        return scale * x * (1 + x * x) ** ((gamma - 1) / 2) - height * (x - shift) * np.exp(
-            -((x - shift) ** 2) / 2
-        )
+        offset = x - shift
+        return scale * x * (1 + x * x) ** ((gamma - 1) / 2) - offset * bump(offset)
 
-    return Potential.separable(v, dv, dim, growth=1 + gamma, name="holder-well")
+    line = Potential.entrywise(quiet("v", v), quiet("dv", dv), "holder-well", source=(v, dv))
+    return line.declare("proved", growth=_growth(gamma), constants={"gamma": gamma, "m": scale})
 
 
 def power(dim: int = 1, gamma: float = 0.2, scale: float = 1.0) -> Potential:
+    """scale ‖x‖^(1+γ)/(1+γ): not separable, and its Gibbs term is d/((1+γ)β) exactly."""
+    gamma = checks.positive("gamma", _exponent(gamma))
+    return _power(checks.whole("dim", dim), gamma, checks.positive("scale", scale))
+
+
+@lru_cache(maxsize=64)
+def _power(dim: int, gamma: float, scale: float) -> Potential:
     def f(x: Array) -> Array:
-        return scale * np.einsum("ij,ij->i", x, x) ** ((1 + gamma) / 2) / (1 + gamma)
+        return scale / (1 + gamma) * np.einsum("ij,ij->i", x, x) ** ((1 + gamma) / 2)
 
     def grad(x: Array) -> Array:
-        return scale * x * (np.einsum("ij,ij->i", x, x)[:, None] + 1e-300) ** ((gamma - 1) / 2)
+        squared = np.maximum(np.einsum("ij,ij->i", x, x), 1e-300)
+        return x * (scale * squared ** ((gamma - 1) / 2))[:, None]
 
-    return Potential(f, grad, dim, growth=1 + gamma, name="power")
+    potential = Potential.trusted(quiet("f", f), quiet("grad", grad), dim, "power", source=(f, grad))
+    potential.resize = partial(power, gamma=gamma, scale=scale)
+    constants = {"gamma": gamma, "M": scale * 2 ** (1 - gamma), "m": scale, "b": 0.0}
+    return potential.declare(
+        "proved", f_star=0, growth=_growth(gamma), constants=constants, minima=np.zeros((1, dim))
+    )
 
 
 def quadratic(dim: int = 1) -> Potential:
-    return Potential.separable(lambda x: x * x / 2, lambda x: +x, dim, growth=2, name="quadratic")
+    """‖x‖²/2: X1 and X2 are stable laws, and E f is infinite for α < 2."""
+    return _quadratic_line().with_dim(dim)
+
+
+@lru_cache
+def _quadratic_line() -> Potential:
+    def v(x: Array) -> Array:
+        return 0.5 * x * x
+
+    line = Potential.entrywise(quiet("v", v), quiet("dv", np.positive), "quadratic", source=v)
+    constants = {"gamma": 1, "M": 1, "m": 1, "b": 0}
+    return line.declare("proved", f_star=0, growth=2, constants=constants, minima=np.zeros((1, 1)))
 
 
 def double_well(dim: int = 1) -> Potential:
-    return Potential.separable(
-        lambda x: x * x * (x * x / 4 - 0.5), lambda x: x * (x * x - 1), dim, growth=4, name="double-well"
+    """Σ x⁴/4 − x²/2: its gradient is not Hölder, and FLA diverges on it."""
+    return _double_well_line().with_dim(dim)
+
+
+@lru_cache
+def _double_well_line() -> Potential:
+    def v(x: Array) -> Array:
+        squared = x * x
+        return squared * (0.25 * squared - 0.5)
+
+    def dv(x: Array) -> Array:
+        return x * (x * x - 1)
+
+    line = Potential.entrywise(quiet("v", v), quiet("dv", dv), "double-well", source=(v, dv))
+    # x f′(x) − x² + 1 = (x² − 1)² ≥ 0.
+    constants = {"gamma": 1, "m": 1, "b": 1}
+    return line.declare(
+        "proved", f_star=-0.25, growth=4, constants=constants, minima=np.array([[-1.0], [1.0]])
     )
+
+
+BUILT_IN = {"holder-well": holder_well, "power": power, "quadratic": quadratic, "double-well": double_well}

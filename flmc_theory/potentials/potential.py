@@ -1,37 +1,163 @@
 """A function f with its gradient, and what is known about it."""
 
-from collections.abc import Callable
-from functools import cached_property
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
+from flmc_theory.checks import InputError
+from flmc_theory.potentials import vetting
+from flmc_theory.potentials.fingerprint import fingerprint_of
+from flmc_theory.potentials.rays import growth_exponent, show_point
+from flmc_theory.potentials.search import local_minima
+
+MOST_DIMENSIONS = 1_000_000
+MOST_SEARCHED_DIMENSIONS = 10_000  # for users' potentials that are not separable
+
+BatchFunction = Callable[[Array, Array], Array]
 
 
 class Potential:
-    """`f` maps points (n, d) to (n,), and `grad` maps them to (n, d). Hashed by identity."""
+    """`f` maps points (n, d) to (n,), and `grad` maps them to (n, d). Hashed by identity.
+
+    What is not given is found by search: the minimum `f_star`, the `growth` p with f ~ ‖x‖^p far out, and
+    `constants`, a dict with any of gamma, M, m and b. These are the constants of f itself, that is at c = 1.
+    """
 
     def __init__(
-        self, f: Function, grad: Function, dim: int = 1, *, growth: float = 2.0, name: str = "custom"
+        self,
+        f: Function,
+        grad: Function,
+        dim: int = 1,
+        *,
+        f_star: float | None = None,
+        constants: Mapping[str, float] | None = None,
+        growth: float | None = None,
+        name: str = "custom",
     ) -> None:
-        self.f, self.grad, self.dim, self.name = f, grad, checks.whole("dim", dim), name
-        self.growth = growth  # f grows like ‖x‖^growth
+        dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
+        self._assemble(vetting.quiet("f", f), vetting.quiet("grad", grad), dim, name, source=(f, grad))
+        self.declare("given", f_star=f_star, constants=constants, growth=growth)
+        vetting.check_gradient(self.f, self.grad, dim)
+
+    def _assemble(self, f: Function, grad: Function, dim: int, name: str, source: Any) -> None:
+        self.f, self.grad, self.dim, self.name = f, grad, dim, str(name)
+        self.source = source  # all that determines f, for the fingerprint
         # f(x) = Σ factors[i](x_i), each of dim 1. Identical coordinates share one object.
         self.factors: tuple[Potential, ...] | None = (self,) if dim == 1 else None
         # For f = (1/n) Σ f_i: n, and the mean gradient at points (m, d) over the terms indexed by (m, size).
         self.summands: int | None = None
-        self.batch_grad: Callable[[Array, Array], Array] | None = None
+        self.batch_grad: BatchFunction | None = None
+        self.resize: Callable[[int], Potential] | None = None
+        self._declared: dict[str, Any] = {}
+        self._origins: dict[str, str] = {}
+
+    @classmethod
+    def trusted(cls, f: Function, grad: Function, dim: int, name: str, source: Any) -> "Potential":
+        """A potential from our own functions, which need no checking."""
+        potential = cls.__new__(cls)
+        potential._assemble(f, grad, checks.whole("dim", dim, at_most=MOST_DIMENSIONS), name, source)
+        return potential
+
+    def declare(
+        self,
+        origin: str,
+        *,
+        f_star: float | None = None,
+        constants: Mapping[str, float] | None = None,
+        growth: float | None = None,
+        minima: Array | None = None,
+    ) -> "Potential":
+        """Record what is known without a search, while the potential is being built."""
+        facts: dict[str, Any] = vetting.checked_constants(constants)
+        if f_star is not None:
+            facts["f_star"] = checks.finite("f_star", f_star)
+        if growth is not None:
+            facts["growth"] = growth if growth == math.inf else checks.finite("growth", growth, at_least=0)
+        if minima is not None:
+            facts["minima"] = minima
+        self._declared = self._declared | facts
+        self._origins = self._origins | dict.fromkeys(facts, origin)
+        return self
 
     @classmethod
     def separable(
-        cls, v: Function, dv: Function, dim: int = 1, *, growth: float = 2.0, name: str = "custom"
+        cls,
+        v: Function,
+        dv: Function,
+        dim: int = 1,
+        *,
+        f_star: float | None = None,
+        constants: Mapping[str, float] | None = None,
+        growth: float | None = None,
+        name: str = "custom",
     ) -> "Potential":
-        whole = cls(lambda x: v(x).sum(axis=1), dv, dim, growth=growth, name=name)
-        if dim > 1:
-            whole.factors = (cls.separable(v, dv, growth=growth, name=name),) * dim
-        return whole
+        """f(x) = Σ v(x_i), where `v` and its derivative `dv` act on each entry of an array.
+
+        `f_star` and `constants` are those of the whole sum.
+        """
+        dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
+        quiet_v, quiet_dv = vetting.quiet("v", v), vetting.quiet("dv", dv)
+        x = vetting.sample_points(3)
+        vetting.call_checked("v", quiet_v, x.shape, x)
+        vetting.call_checked("dv", quiet_dv, x.shape, x)
+        line = cls.entrywise(quiet_v, quiet_dv, name, source=(v, dv))
+        share = None if f_star is None else checks.finite("f_star", f_star) / dim
+        line.declare("given", f_star=share, growth=growth)
+        vetting.check_gradient(line.f, line.grad, 1)
+        return line.with_dim(dim).declare("given", constants=constants)
+
+    @classmethod
+    def entrywise(cls, v: Function, dv: Function, name: str, source: Any) -> "Potential":
+        """The unchecked 1-d potential v, which `with_dim` sums over any number of coordinates."""
+        line = cls.trusted(lambda x: v(x)[:, 0], dv, 1, name, source)
+        line.resize = partial(_repeated, line)
+        return line
+
+    @classmethod
+    def from_formula(
+        cls,
+        formula: str,
+        dim: int | None = None,
+        *,
+        params: Mapping[str, float] | None = None,
+        f_star: float | None = None,
+        constants: Mapping[str, float] | None = None,
+        growth: float | None = None,
+    ) -> "Potential":
+        """f from a formula in x1, x2, ..., or in x alone, which is summed over the coordinates.
+
+        `params` gives values to other names in it.
+        """
+        from flmc_theory.potentials.symbolic import formula_potential
+
+        return formula_potential(formula, dim, params or {}, f_star, growth).declare(
+            "given", constants=constants
+        )
+
+    @classmethod
+    def finite_sum(
+        cls, f: Function, batch_grad: BatchFunction, summands: int, dim: int = 1, **options: Any
+    ) -> "Potential":
+        """f = (1/n) Σ f_i with n = `summands`, on which FLA can use minibatches.
+
+        `batch_grad(x, rows)` takes points (m, d) and indices (m, size), and gives for each point the mean
+        of ∇f_i over its own indices. `options` are those of `Potential`, and `grad`, a faster full gradient.
+        """
+        summands = checks.whole("summands", summands)
+        dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
+        on_batch = vetting.quiet("batch_grad", batch_grad)
+        grad = options.pop("grad", None) or partial(_on_all_terms, on_batch, summands)
+        vetting.check_batches(on_batch, vetting.quiet("grad", grad), summands, dim)
+        potential = cls(f, grad, dim, **options)
+        potential.summands, potential.batch_grad = summands, on_batch
+        potential.source = (potential.source, batch_grad, summands)
+        return potential
 
     def v(self, x: Array) -> Array:
         """In one dimension: f at each entry of an array of any shape."""
@@ -41,14 +167,120 @@ class Potential:
         """In one dimension: f′ at each entry of an array of any shape."""
         return self.grad(x.reshape(-1, 1)).reshape(x.shape)
 
+    @property
+    def resizable(self) -> bool:
+        return self.resize is not None
+
+    def with_dim(self, dim: int) -> "Potential":
+        dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
+        if dim == self.dim:
+            return self
+        if self.resize is None:
+            raise InputError(f"dim must be {self.dim} for potential {self.name}; got {dim}")
+        return self.resize(dim)
+
+    @cached_property
+    def labels(self) -> Sequence[str]:
+        """The coordinates' names."""
+        return tuple(f"x{axis + 1}" for axis in range(self.dim))
+
+    @cached_property
+    def _parts(self) -> Counter["Potential"]:
+        """The distinct factors of a separable potential in d > 1, with their counts."""
+        return Counter(self.factors if self.dim > 1 else None)
+
     @cached_property
     def minima(self) -> Array:
-        """Local minimisers (m, d), the global one first."""
-        starts = np.linspace(-4, 4, 9)[:, None] * np.ones(self.dim)
-        found = np.array([minimize(lambda x: self.f(x[None])[0], x, tol=1e-12).x for x in starts])
-        found = found[np.unique(found.round(4), axis=0, return_index=True)[1]]
-        return found[np.argsort(self.f(found))]
+        """Local minimisers (m, d), the global one first. A separable potential in d > 1 lists only that."""
+        if "minima" in self._declared:
+            return self._declared["minima"]
+        if self._parts and self.factors:
+            best = {factor: factor.minima[0, 0] for factor in self._parts}
+            return np.array([[best[factor] for factor in self.factors]])
+        return local_minima(self.f, self.grad, self.dim, effort=min(1.0, 200 / (self.summands or 1)))
 
     @cached_property
     def f_star(self) -> float:
-        return float(self.f(self.minima[:1])[0])
+        if self._parts:
+            lowest = math.fsum(count * factor.f_star for factor, count in self._parts.items())
+        else:
+            lowest = float(self.f(self.minima[:1])[0])
+        given = self._declared.get("f_star", lowest)
+        if lowest < given - 1e-6 * max(abs(given), 1e-3):
+            raise InputError(
+                f"f_star must be the minimum of f; got {given:.10g}, "
+                f"but f is {lowest:.10g} at x = {show_point(self.minima[0])}"
+            )
+        return given
+
+    @cached_property
+    def growth(self) -> float:
+        """The p with f ~ ‖x‖^p far out, in the fastest direction."""
+        if "growth" in self._declared:
+            return self._declared["growth"]
+        if self._parts:
+            return max(factor.growth for factor in self._parts)
+        return growth_exponent(self.f, self.dim)
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """Those of gamma, M, m and b that are known without a search, at c = 1."""
+        return {name: self._declared[name] for name in ("gamma", "M", "m", "b") if name in self._declared}
+
+    @property
+    def origins(self) -> dict[str, str]:
+        """Whether each of f_star, growth, gamma, M, m and b is "proved", "given" or "searched"."""
+        origins = dict.fromkeys(("f_star", "growth", "gamma", "M", "m", "b"), "searched")
+        origins |= {name: self._origins[name] for name in self.constants}
+        for name in ("f_star", "growth"):
+            inherited = {factor._origins.get(name, "searched") for factor in self._parts}
+            origins[name] = self._origins.get(name, inherited.pop() if len(inherited) == 1 else "searched")
+        if origins["gamma"] == "searched":
+            origins["gamma"] = origins["growth"]
+        return origins
+
+    def check(self) -> None:
+        """Raise InputError unless f has a minimum, grows in every direction and respects a given f*."""
+        _ = self.f_star
+
+    @property
+    def fingerprint(self) -> str | None:
+        """A digest of f's source, parameters and data, or None where they cannot all be read.
+
+        It is the same in every process, and is taken anew at each call because globals can change.
+        """
+        return fingerprint_of(self)
+
+    def identity(self) -> Any:
+        """What the fingerprint covers, with values of f in case the source hides something."""
+        if self._parts:
+            return self.name, self.dim, self._declared, self.source, list(self._parts)
+        x = vetting.sample_points(self.dim)[::3] if "proved" not in self._origins.values() else None
+        probes = None if x is None else (self.f(x).astype("f4"), self.grad(x).astype("f4"))
+        return self.name, self.dim, self._declared, self.source, probes
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_parts"}
+
+    def __repr__(self) -> str:
+        return f"<Potential {self.name} in d = {self.dim}{', separable' if self._parts else ''}>"
+
+
+def _repeated(line: Potential, dim: int) -> Potential:
+    """The sum of `line` over `dim` coordinates."""
+    if dim == 1:
+        return line
+    whole = Potential.trusted(lambda x: line.v(x).sum(axis=1), line.dv, dim, line.name, source=None)
+    whole.factors, whole.resize = (line,) * dim, line.resize
+    known = {name: value for name, value in line.constants.items() if line.origins[name] == "proved"}
+    if "M" in known:
+        known["M"] *= dim ** ((1 - known["gamma"]) / 2)
+    if "b" in known:
+        known["b"] *= dim
+    return whole.declare("proved", constants=known)
+
+
+def _on_all_terms(batch_grad: BatchFunction, summands: int, x: Array) -> Array:
+    block = max(1, 2**20 // (summands * x.shape[1]))
+    parts = np.split(x, range(block, len(x), block))
+    return np.concatenate([batch_grad(part, np.tile(np.arange(summands), (len(part), 1))) for part in parts])

@@ -1,0 +1,271 @@
+"""Formulas typed by users. The text is read as a syntax tree and never run, here or by SymPy."""
+
+import ast
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import special
+
+from flmc_theory.arrays import Array
+from flmc_theory.checks import InputError
+
+MOST_CHARACTERS = 20_000
+MOST_DEPTH = 30
+LARGEST_EXPONENT = 1000
+
+
+class Sign(sympy.Function):
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return sympy.S.Zero
+
+
+class Magnitude(sympy.Function):
+    """|u| for real u. SymPy's own Abs differentiates through real and imaginary parts."""
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return Sign(self.args[0])
+
+
+class Larger(sympy.Function):
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return (1 + Sign(self.args[argindex - 1] - self.args[2 - argindex])) / 2
+
+
+class Logistic(sympy.Function):
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return self * Logistic(-self.args[0])
+
+
+class LogAddExp(sympy.Function):
+    """log(exp(u) + exp(w)), which stays finite far beyond where its two terms do."""
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return Logistic(self.args[argindex - 1] - self.args[2 - argindex])
+
+
+def _log(argument: sympy.Expr) -> sympy.Expr:
+    """The logarithm, with mixtures, softplus and log cosh in a form that does not overflow."""
+    if isinstance(argument, sympy.cosh):
+        return LogAddExp(argument.args[0], -argument.args[0]) - math.log(2)
+    exponents = []
+    for term in sympy.Add.make_args(argument):
+        weight, rest = term.as_coeff_Mul()
+        parts = [] if rest == 1 else sympy.Mul.make_args(rest)
+        if not weight > 0 or not all(isinstance(part, sympy.exp) for part in parts):
+            return sympy.log(argument)
+        exponents.append(sympy.Add(math.log(weight), *(part.args[0] for part in parts)))
+    return reduce(LogAddExp, exponents)
+
+
+_PLAIN = {
+    "exp": np.exp,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "atan": np.arctan,
+    "asinh": np.arcsinh,
+    "erf": special.erf,
+}
+_OF_ONE: dict[str, Callable[..., sympy.Expr]] = {name: getattr(sympy, name) for name in _PLAIN} | {
+    "log": _log,
+    "ln": _log,
+    "log1p": lambda u: _log(1 + u),
+    "sqrt": sympy.sqrt,
+    "abs": Magnitude,
+    "arctan": sympy.atan,
+}
+_OF_SEVERAL: dict[str, Callable[..., sympy.Expr]] = {
+    "max": lambda *terms: reduce(Larger, terms),
+    "min": lambda *terms: -reduce(Larger, [-term for term in terms]),
+}
+_NUMPY: dict[Any, Callable[..., Any]] = {getattr(sympy, name): call for name, call in _PLAIN.items()} | {
+    sympy.Add: lambda *terms: reduce(operator.add, terms),
+    sympy.Mul: lambda *terms: reduce(operator.mul, terms),
+    sympy.Pow: operator.pow,
+    sympy.log: np.log,
+    Sign: np.sign,
+    Magnitude: np.abs,
+    Larger: np.maximum,
+    Logistic: special.expit,
+    LogAddExp: np.logaddexp,
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e}
+_TYPOGRAPHY = str.maketrans(
+    {"^": "**", "−": "-", "–": "-", "·": "*", "×": "*", "²": "**2", "³": "**3", "⁴": "**4", "π": "pi"}
+    | {"α": "alpha", "β": "beta", "γ": "gamma", "η": "eta", "λ": "lambda"}
+)
+_LAMBDA = "lambda_"  # Python's grammar reserves the word itself
+
+
+def parse(text: str, names: Iterable[str], values: Mapping[str, float] | None = None) -> sympy.Expr:
+    """`text` as an expression in plain SymPy symbols called `names`; `values` are further named numbers."""
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"a formula must be text, such as 'x^2/2'; got {text!r}")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"a formula may have {MOST_CHARACTERS:,} characters; got {len(text):,}")
+    source = re.sub(r"\blambda\b", _LAMBDA, " ".join(text.translate(_TYPOGRAPHY).split()))
+    try:
+        return _Reader(list(names), values or {}).read(_syntax_tree(source), depth=0)
+    except InputError as error:
+        shown = text if len(text) <= 60 else text[:57] + "..."
+        raise InputError(f"formula {shown!r}: {error}") from None
+
+
+def _syntax_tree(source: str) -> ast.expr:
+    if "#" in source:  # the grammar would drop the rest as a comment
+        raise InputError("'#' is not allowed")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError):
+        raise InputError(
+            "it cannot be read; match the brackets, and write a product as 2*x and |x| as abs(x)"
+        ) from None
+    except (RecursionError, MemoryError):
+        raise InputError("it has too many terms") from None
+
+
+class _Reader:
+    def __init__(self, names: list[str], values: Mapping[str, float]) -> None:
+        self.names, self.values = names, values
+        self.known = _CONSTANTS | {name: sympy.Symbol(name) for name in names} | dict(values)
+
+    def read(self, node: ast.expr, depth: int) -> sympy.Expr:
+        if depth > MOST_DEPTH:
+            raise InputError(f"it nests more than {MOST_DEPTH} levels deep")
+        return _in_floats(self._translate(node, depth + 1))
+
+    def _translate(self, node: ast.expr, depth: int) -> sympy.Expr:
+        match node:
+            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+                return sympy.Float(number)
+            case ast.Name(id=name):
+                return self._named("lambda" if name == _LAMBDA else name)
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
+                return self.read(operand, depth) * (-1 if isinstance(sign, ast.USub) else 1)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                return self._sum(node, depth)
+            case ast.BinOp(op=ast.Mult(), left=left, right=right):
+                return self.read(left, depth) * self.read(right, depth)
+            case ast.BinOp(op=ast.Div(), left=left, right=right):
+                return self.read(left, depth) * _power(self.read(right, depth), sympy.S.NegativeOne)
+            case ast.BinOp(op=ast.Pow(), left=left, right=right):
+                return _power(self.read(left, depth), self.read(right, depth))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._call(name, arguments, depth)
+        raise InputError("only numbers, names, + - * / ^, brackets and functions such as exp(x) are allowed")
+
+    def _sum(self, node: ast.expr, depth: int) -> sympy.Expr:
+        """A chain of + and −, which counts as one level however long it is."""
+        terms = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+            terms.append(self.read(node.right, depth) * (-1 if isinstance(node.op, ast.Sub) else 1))
+            node = node.left
+        return sympy.Add(self.read(node, depth), *terms)
+
+    def _named(self, name: str) -> sympy.Expr:
+        if name not in self.known:
+            names = self.names if len(self.names) <= 16 else [*self.names[:3], "...", self.names[-1]]
+            raise InputError(f"{name!r} is unknown; the names are {', '.join([*names, *self.values])}")
+        meaning = self.known[name]
+        return meaning if isinstance(meaning, sympy.Symbol) else sympy.Float(meaning)
+
+    def _call(self, name: str, arguments: list[ast.expr], depth: int) -> sympy.Expr:
+        functions, key = _OF_ONE | _OF_SEVERAL, name.lower()
+        if key not in functions:
+            raise InputError(f"{name!r} is not a function; the functions are {', '.join(sorted(functions))}")
+        fewest, most = (1, 1) if key in _OF_ONE else (2, MOST_DEPTH)
+        if not fewest <= len(arguments) <= most:
+            wanted = "one argument" if most == 1 else f"{fewest} to {most} arguments"
+            raise InputError(f"{name} takes {wanted}; got {len(arguments)}")
+        return functions[key](*(self.read(argument, depth) for argument in arguments))
+
+
+def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+    if not exponent.is_Number:
+        return base**exponent
+    power = float(exponent)
+    if abs(power) > LARGEST_EXPONENT:
+        raise InputError(f"an exponent may be {LARGEST_EXPONENT} at most in size; got {power:g}")
+    if base.is_Number and base.is_zero and power < 0:
+        raise InputError("it divides by zero")
+    return base ** (sympy.Integer(int(power)) if power.is_integer() else exponent)
+
+
+def _in_floats(expression: sympy.Expr) -> sympy.Expr:
+    """Keep every number within floating point, so that SymPy never starts on exact arithmetic without end."""
+    unreal = InputError("a part of it is too large, or is not a real number")
+    if expression.has(sympy.I, sympy.zoo, sympy.nan):
+        raise unreal
+    numbers = expression.atoms(sympy.Number)
+    if not all(math.isfinite(float(number)) for number in numbers):
+        raise unreal
+    if not expression.free_symbols:
+        value = float(evaluator(expression, [])())
+        if not math.isfinite(value):
+            raise unreal
+        return sympy.Float(value)
+    long = [n for n in numbers if n.is_Rational and max(abs(n.p), n.q) > LARGEST_EXPONENT]
+    return expression.xreplace({number: sympy.Float(number) for number in long})
+
+
+def evaluator(expression: sympy.Expr, names: Iterable[str]) -> Callable[..., Array]:
+    """A NumPy function of `names`, given in order or by keyword. Its result has their common shape."""
+    order = list(names)
+    evaluate = joint_evaluator([expression], order)
+
+    def function(*given: Any, **named: Any) -> Array:
+        arguments = [np.asarray(a, dtype=float) for a in (*given, *(named[n] for n in order[len(given) :]))]
+        (result,) = evaluate(arguments)
+        shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
+        is_new = not expression.is_Atom and np.shape(result) == shape
+        return result if is_new else np.full(shape, result)
+
+    return function
+
+
+def joint_evaluator(
+    expressions: Sequence[sympy.Expr], names: Sequence[str]
+) -> Callable[[Sequence[Array]], list[Array]]:
+    """Evaluate several expressions on one array per name, computing each shared part once."""
+    slots: dict[sympy.Expr, int] = {sympy.Symbol(name): slot for slot, name in enumerate(names)}
+    program: list[tuple[Any, list[int]]] = []
+
+    def place(node: sympy.Expr) -> int:
+        if node not in slots:
+            if node.is_Atom:
+                program.append((float(node), []))
+            elif node.func in _NUMPY:
+                program.append((_NUMPY[node.func], [place(argument) for argument in node.args]))
+            else:
+                raise InputError(f"it needs the function {node.func}, which is not supported")
+            slots[node] = len(names) + len(program) - 1
+        return slots[node]
+
+    outputs = [place(expression) for expression in expressions]
+    last_use = {slot: step for step, (_, inputs) in enumerate(program) for slot in inputs}
+    spent = [
+        [slot for slot in inputs if last_use[slot] == step and slot not in outputs]
+        for step, (_, inputs) in enumerate(program)
+    ]
+
+    def evaluate(arguments: Sequence[Array]) -> list[Array]:
+        values: list[Any] = list(arguments)
+        with np.errstate(all="ignore"):
+            for (operation, inputs), done in zip(program, spent, strict=True):
+                values.append(operation(*[values[slot] for slot in inputs]) if inputs else operation)
+                for slot in done:
+                    values[slot] = None
+        return [values[slot] for slot in outputs]
+
+    return evaluate

@@ -1,0 +1,167 @@
+"""The search for f's minima, which refuses an f that has none."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from flmc_theory.arrays import Array, Function
+from flmc_theory.checks import InputError
+from flmc_theory.potentials.rays import RADII, along_rays, directions, finite_part, show_point
+
+FARTHEST_WELL = 1e12
+
+
+@np.errstate(all="ignore")
+def local_minima(f: Function, grad: Function, dim: int, effort: float = 1.0) -> Array:
+    """The local minimisers found (m, d), lowest first. `effort` below 1 thins the search for a costly f."""
+    _require_confining(f, dim)
+    found = _on_a_line(f, grad, effort) if dim == 1 else _by_multistart(f, grad, dim, effort)
+    if not len(found):
+        raise InputError(f"f has no minimum within {FARTHEST_WELL:g} of the origin")
+    found = found[np.argsort(f(found), kind="stable")]
+    _require_floor(f, found[0])
+    return found
+
+
+def _require_confining(f: Function, dim: int) -> None:
+    for ray, everywhere in zip(*along_rays(f, dim), strict=True):
+        values = finite_part(everywhere)
+        if len(values) < 5:
+            if everywhere[len(values)] == np.inf:
+                continue
+            point = show_point(RADII[len(values)] * ray)
+            raise InputError(f"f must be a number everywhere; it is {everywhere[len(values)]} at x = {point}")
+        last, before = values[-1], values[-2 if len(values) < 50 else -4]
+        if not last - before > 1e-13 * abs(before):
+            toward = f"toward x = {show_point(1e6 * ray)} and beyond"
+            if last < before:
+                raise InputError(f"f has no minimum: it keeps falling {toward}")
+            raise InputError(
+                f"f has no minimum that confines: it levels off at {last + 0.0:.6g} {toward}, "
+                "so exp(−βf) is not a probability law"
+            )
+
+
+def _require_floor(f: Function, best: Array) -> None:
+    """Refuse a lowest point that is a pole, or lies in a valley that runs off to infinity."""
+    distance = float(np.abs(best).max())
+    if distance > FARTHEST_WELL:
+        raise InputError(f"f has no minimum: it keeps falling toward x = {show_point(best)}")
+    steps = max(distance, 1e-3) * np.array([0, 1e-13, 1e-10, 1e-7])
+    values = f(best + steps[:, None] * directions(len(best), 4)[-1])
+    rises = np.diff(values)
+    if not np.isfinite(values[0]) or rises[1] > 0.9 * rises[2] > 1e-6 * (1 + abs(values[3])):
+        raise InputError(f"f has no minimum: it falls without limit near x = {show_point(best)}")
+
+
+def _on_a_line(f: Function, grad: Function, effort: float) -> Array:
+    """Bisect every rise of f′ through 0 on a grid, then look again closely around the deepest wells."""
+    count = max(2000, int(100_000 * effort))
+    outer = np.geomspace(1e-9, FARTHEST_WELL, count // 2)
+    # People put wells at round numbers, so a narrow one far out is hit too.
+    round_numbers = (
+        np.arange(100, 1000, 1 if effort == 1 else 50) * 10.0 ** np.arange(-2, 8)[:, None]
+    ).ravel()
+    beside = np.outer(round_numbers, [1 - 1e-7, 1 + 1e-7]).ravel()
+    half = np.concatenate([np.sinh(np.linspace(0, 7, count // 2)), outer, beside])
+    grid = np.concatenate([-half, half])
+    wells = _bisected(f, grad, grid)
+    deepest = wells[np.argsort(f(wells))[:4]]
+    offsets = np.sinh(np.linspace(-7, 7, count // 10))
+    return _bisected(f, grad, np.concatenate([grid, (deepest + offsets).ravel()])) if len(wells) else wells
+
+
+def _bisected(f: Function, grad: Function, grid: Array) -> Array:
+    grid = np.unique(grid)
+    slope = grad(grid[:, None])[:, 0]
+    sloping = (slope != 0) & ~np.isnan(slope)
+    grid, slope = grid[sloping], slope[sloping]
+    turns = np.flatnonzero((slope[:-1] < 0) & (slope[1:] > 0))
+    left, right = grid[turns, None], grid[turns + 1, None]
+    if not len(turns):
+        return left
+    for _ in range(64):
+        middle = (left + right) / 2
+        slope = grad(middle)
+        left, right = np.where(slope <= 0, middle, left), np.where(slope < 0, right, middle)
+    return np.where((f(left) <= f(right))[:, None], left, right)
+
+
+def _by_multistart(f: Function, grad: Function, dim: int, effort: float) -> Array:
+    rng = np.random.default_rng(0)
+    count = int(np.clip(min(512 * effort, 32_000 / dim), 16, 512))
+    scales = np.geomspace(0.3, 100, count)[:, None]
+    # Half of the starts are the lowest of many draws, which finds wells whose basins are small.
+    draws = rng.standard_normal((count, 16, dim)) * scales[:, None]
+    lowest = np.nan_to_num(f(draws.reshape(-1, dim)), nan=np.inf).reshape(count, 16).argmin(axis=1)
+    lowest[::2] = 0
+    ends = _descend(f, grad, np.vstack([np.zeros(dim), draws[np.arange(count), lowest]]))
+    for _ in range(12):  # hop from the best so far, in a few coordinates at a time
+        best = ends[np.nanargmin(f(ends))]
+        moved = rng.random((count // 4, dim)) < rng.choice([1 / dim, 2 / dim, 1], (count // 4, 1))
+        kicks = moved * rng.standard_normal(moved.shape) * np.geomspace(0.3, 10, count // 4)[:, None]
+        hops = _descend(f, grad, best + kicks)
+        ends, level = np.vstack([ends, hops]), f(best[None])[0]
+        if not np.nanmin(f(hops)) < level - 1e-6 * (1 + abs(level)):
+            break
+    polished = np.array([_polish(f, grad, x) for x in _distinct(f, ends, most=max(4, count // 16))])
+    found = _distinct(f, polished, most=len(polished))
+    _require_no_flat_valley(f, grad, found[0])
+    return found
+
+
+def _descend(f: Function, grad: Function, x: Array) -> Array:
+    """Gradient descent from many points at once, with Barzilai–Borwein steps that never raise f."""
+    x = x.copy()
+    value, slope = f(x), grad(x)
+    rate = 0.1 / np.maximum(np.linalg.norm(slope, axis=1), 1e-3)
+    active = np.arange(len(x))
+    for _ in range(150):
+        step = -rate[active, None] * slope[active]
+        moving = np.abs(step).max(axis=1) > 1e-8 * (1 + np.abs(x[active]).max(axis=1))
+        active, step = active[moving], step[moving]
+        if not len(active):
+            break
+        trial = x[active] + step
+        trial_value, trial_slope = f(trial), grad(trial)
+        better = trial_value < value[active]
+        curvature = np.einsum("ij,ij->i", step, trial_slope - slope[active])
+        secant = np.where(curvature > 0, np.einsum("ij,ij->i", step, step) / curvature, np.inf)
+        rate[active] = np.minimum(secant, np.where(better, 10, 0.3) * rate[active])
+        kept = active[better]
+        x[kept], value[kept], slope[kept] = trial[better], trial_value[better], trial_slope[better]
+    return x
+
+
+def _polish(f: Function, grad: Function, start: Array) -> Array:
+    def objective(x: Array) -> tuple[float, Array]:
+        return f(x[None])[0], grad(x[None])[0]
+
+    options = {"ftol": 1e-16, "gtol": 1e-11, "maxfun": 200 + 10 * len(start)}
+    found = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    return found if f(found[None])[0] <= f(start[None])[0] else start
+
+
+def _distinct(f: Function, points: Array, most: int) -> Array:
+    """The lowest points that lie in different wells."""
+    left, kept = points[np.argsort(f(points))], list[Array]()
+    while len(left) and len(kept) < most:
+        kept.append(left[0])
+        left = left[np.abs(left - left[0]).max(axis=1) > 1e-3 * (1 + 1e-3 * np.abs(left[0]).max())]
+    return np.array(kept)
+
+
+def _require_no_flat_valley(f: Function, grad: Function, best: Array) -> None:
+    """Follow the direction in which f bends least, which no fixed ray would hit."""
+    dim = len(best)
+    if dim > 1000:
+        return
+    hessian = (grad(best + 1e-4 * np.eye(dim)) - grad(best - 1e-4 * np.eye(dim))) / 2e-4
+    if not np.isfinite(hessian).all():
+        return
+    axes = np.linalg.eigh(hessian + hessian.T)[1].T[[0, -1]]
+    floor = f(best[None])[0]
+    rises = f(best + 1e3 * np.vstack([axes, -axes])) - floor
+    flattest = int(np.argmin(rises[::2]))
+    if rises[2 * flattest] <= 1e-14 * min(rises[1::2].max(), 1e8) + 1e-15 * abs(floor):
+        direction = show_point((axes[0] * (-1) ** flattest).round(6))
+        raise InputError(f"f has no minimum that confines: it does not rise along the direction {direction}")

@@ -1,0 +1,113 @@
+"""Checks that users' functions have the right shapes, and that the gradient belongs to f."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from flmc_theory import checks
+from flmc_theory.arrays import Array, Function
+from flmc_theory.checks import InputError
+from flmc_theory.potentials.rays import show_point
+
+_TOLERANCE = 1e-4
+
+
+def quiet(name: str, function: Any) -> Callable[..., Array]:
+    """`function` with a float array of its own as the result, and without NumPy's warnings."""
+    if not callable(function):
+        raise InputError(f"{name} must be a function; got {function!r}")
+
+    def call(x: Array, *more: Array) -> Array:
+        with np.errstate(all="ignore"):
+            result = np.asarray(function(x, *more), dtype=float)
+        return result.copy() if np.may_share_memory(result, x) else result
+
+    return call
+
+
+def sample_points(dim: int) -> Array:
+    """The same points at every call. Their number differs from d, so a wrong axis shows in the shape."""
+    count = 25 if dim == 24 else 24
+    return np.random.default_rng(0).standard_normal((count, dim)) * np.geomspace(0.2, 12, count)[:, None]
+
+
+def call_checked(name: str, function: Callable[..., Array], shape: tuple[int, ...], *given: Array) -> Array:
+    wanted = f"{name} must map points of shape {given[0].shape} to shape {shape}"
+    copies = [argument.copy() for argument in given]
+    try:
+        result = function(*copies)
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{wanted}; it raised {type(error).__name__}: {cause}") from error
+    if result.shape != shape:
+        raise InputError(f"{wanted}; got shape {result.shape}")
+    if not np.array_equal(copies[0], given[0]):
+        raise InputError(f"{name} must not change the array of points that it is given")
+    if np.isnan(result).any():
+        point = given[0][np.isnan(result).reshape(len(result), -1).any(axis=1)][0]
+        raise InputError(f"{name} must be a number everywhere; it is NaN at x = {show_point(point)}")
+    return result
+
+
+@np.errstate(all="ignore")
+def check_gradient(f: Function, grad: Function, dim: int) -> None:
+    """Compare `grad` with differences of f, at several step sizes since f's own scale is unknown."""
+    x = sample_points(dim)
+    value = call_checked("f", f, (len(x),), x)
+    slope = call_checked("the gradient", grad, x.shape, x)
+    for name, function, together in (("f", f, value), ("the gradient", grad, slope)):
+        alone = call_checked(name, function, together[:1].shape, x[:1])
+        if not np.allclose(alone, together[:1], rtol=1e-5, atol=1e-9 * np.abs(alone).max()):
+            raise InputError(f"{name} must treat each row of points on its own; check the axis of its sums")
+    u = np.random.default_rng(1).standard_normal(x.shape) if dim > 1 else np.ones(x.shape)
+    u /= np.linalg.norm(u, axis=1, keepdims=True)
+    claimed = np.einsum("ij,ij->i", slope, u)
+    steps = np.geomspace(1e-2, 1e-8, 7)[:, None]
+    measured = np.array([f(x + step * u) - f(x - step * u) for step in steps]) / (2 * steps)
+    rounding = 1e-15 * np.abs(value) / steps
+    size = np.linalg.norm(slope, axis=1) / np.sqrt(dim)
+    floor = 1e-3 * np.median(np.abs(measured[2]))
+    error = np.abs(measured - claimed)
+    # Only a step whose rounding is small, or else the longest step, can vouch for the gradient.
+    agrees = (error <= _TOLERANCE * (size + floor)).any(axis=0) | (error[0] <= 10 * rounding[0])
+    wrong = np.flatnonzero(~agrees & np.isfinite(measured).all(axis=0))
+    if len(wrong):
+        at = wrong[0]
+        along = f" along {show_point(u[at])}" if dim > 1 else ""
+        raise InputError(
+            f"the gradient does not match f: at x = {show_point(x[at])} it gives the slope "
+            f"{claimed[at]:.6g}{along}, and differences of f give {measured[3, at]:.6g}"
+        )
+
+
+def checked_constants(constants: Mapping[str, float] | None) -> dict[str, float]:
+    if constants is None:
+        return {}
+    if not isinstance(constants, Mapping) or not set(constants) <= {"gamma", "M", "m", "b"}:
+        raise InputError(f"constants must be a dict with keys among gamma, M, m and b; got {constants!r}")
+    checked = {
+        name: checks.positive(name, value) if name in ("M", "m") else checks.finite(name, value, at_least=0)
+        for name, value in constants.items()
+    }
+    if checked.get("gamma", 0) > 1:
+        raise InputError(f"gamma must be from 0 to 1; got {checked['gamma']}")
+    if "b" in checked and "m" not in checked:
+        raise InputError("constants with b need m too, since the two trade off against each other")
+    return checked
+
+
+def check_batches(batch_grad: Callable[..., Array], grad: Function, summands: int, dim: int) -> None:
+    """The batches' gradients, weighted by their sizes, must average to the full gradient."""
+    x = sample_points(dim)[::4]
+    order = np.tile(np.arange(summands), (len(x), 1))
+    order = np.random.default_rng(2).permuted(order, axis=1)
+    batches = [rows for rows in np.split(order, [summands // 3], axis=1) if rows.size]
+    means = [call_checked("batch_grad", batch_grad, x.shape, x, rows) for rows in batches]
+    pooled = sum(mean * rows.shape[1] / summands for mean, rows in zip(means, batches, strict=True))
+    full = call_checked("the gradient", grad, x.shape, x)
+    if not np.allclose(pooled, full, rtol=1e-6, atol=1e-6 * np.abs(full).max()):
+        raise InputError(
+            "batch_grad must give each point the mean of ∇f_i over its own row of indices, "
+            "but batches that cover all terms do not average to the gradient"
+        )
