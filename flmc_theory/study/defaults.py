@@ -33,7 +33,7 @@ ON_GRID = Reach(
     eta_at_fixed_steps=_powers(1 / 4, 0, 5),
     eta_at_fixed_time=_powers(1 / 2, 0, 5),
     steps=_powers(4, 0, 6),
-    beta=_powers(2, -1, 4),
+    beta=_powers(4, -1, 4),
     dim=(1, 2, 4, 8, 16, 32),
     most_steps=10**7,
 )

@@ -117,6 +117,8 @@ def load(folder: str | os.PathLike[str]) -> Study:
     try:
         about = json.loads(file.read_bytes())
         check_format(about, file)
+        if missing := [key for key in ("setting", "sweeps") if key not in about]:
+            raise ValueError(f"it has no {' and no '.join(missing)}")
         file = home / RESULTS
         results = tables.from_csv(file.read_bytes())
         if missing := [column for column in NEEDED_COLUMNS if column not in results]:

@@ -1,0 +1,64 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import flmc_theory as ft
+from flmc_theory.study.defaults import default_sweeps
+from flmc_theory.study.planning import resizer
+
+ETA = ["eta at fixed steps", "eta at fixed time"]
+
+
+def sweeps_of(potential, method="auto", **numbers):
+    base, resize = ft.Setting(potential, **numbers), resizer(potential)
+    return {sweep.title: sweep.settings(base, resize) for sweep in default_sweeps(base, resize, method)}
+
+
+def mean_square(size):
+    centres = np.linspace(-1, 1, size)
+    return ft.Potential.finite_sum(
+        lambda x: ((x - centres) ** 2).mean(axis=1) / 2,
+        lambda x, rows: x - centres[rows].mean(1)[:, None],
+        size,
+    )
+
+
+@given(
+    st.sampled_from([ft.potentials.holder_well(), ft.potentials.power()]),
+    st.sampled_from([1, 3, 100, 10_000]),
+    st.floats(1.3, 2),
+    st.floats(1e-4, 2),
+    st.sampled_from([1, 7, 40, 10**6, 10**12, math.inf]),
+)
+def test_every_default_point_has_a_step_below_the_theorems_limit(potential, dim, alpha, eta, steps):
+    for settings in sweeps_of(potential.with_dim(dim), alpha=alpha, eta=eta, steps=steps).values():
+        assert len(settings) >= 2
+        assert all(each.eta < ft.audit(each.potential, alpha).eta_max for each in settings)
+
+
+def test_only_the_sweep_that_needs_it_gets_a_lower_step_and_it_keeps_the_time():
+    sweeps = sweeps_of(ft.potentials.holder_well())
+    assert {(each.eta, each.time) for each in sweeps["dim"]} == {(0.0125, 2.0)}
+    assert {each.eta for each in sweeps["beta"]} == {0.05}
+
+
+@pytest.mark.parametrize(
+    ("potential", "numbers", "names"),
+    [
+        (ft.potentials.holder_well(), {}, [*ETA, "steps", "beta", "dim"]),
+        (ft.potentials.double_well(), {}, [*ETA, "steps", "beta", "dim"]),
+        (ft.potentials.holder_well(2), {"x0": [1, 2]}, [*ETA, "steps", "beta"]),
+        (ft.potentials.holder_well(), {"steps": "inf"}, [ETA[0], "beta", "dim"]),
+        (ft.Potential.from_formula("x1^2 + x1*x2 + x2^2"), {}, [*ETA, "steps", "beta"]),
+        (mean_square(64), {}, [*ETA, "steps", "beta", "batch_size"]),
+    ],
+)
+def test_the_sweeps_are_those_that_apply(potential, numbers, names):
+    assert list(sweeps_of(potential, **numbers)) == names
+
+
+def test_a_potential_that_is_separable_only_in_one_dimension_gets_a_short_sweep_of_d():
+    assert max(each.dim for each in sweeps_of(ft.potentials.power())["dim"]) == 4
