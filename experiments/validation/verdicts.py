@@ -68,9 +68,7 @@ def main(quick: bool = False) -> None:
         shares = verdict_shares(range(seeds), paths)
         print(f"\n{paths:,} paths, {seeds} seeds\n{shares.to_string(float_format='{:.3f}'.format)}")
         alarms = shares.loc[shares["true"], "violated"]
-        print(
-            f"True claims called violated: {alarms.mean():.2%} of all, {alarms.max():.1%} for the worst claim."
-        )
+        print(f"True claims called violated: {alarms.mean():.2%} of all, {alarms.max():.1%} for the worst.")
         # A few seeds cannot bound the rate of one claim, but they can bound the rate over all claims.
         if (alarms.mean() if quick else alarms.max()) > MOST_FALSE_ALARMS:
             raise SystemExit(f"More than {MOST_FALSE_ALARMS:.0%} of verdicts on a true claim were violated.")

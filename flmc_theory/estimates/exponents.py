@@ -143,9 +143,19 @@ def lowest(slopes: list[Slope]) -> Slope:
     return replace(min(slopes, key=lambda slope: slope.upper), lower=min(slope.lower for slope in slopes))
 
 
-def decay_rate(curve: Curve) -> Slope:
-    """The r in value ≈ constant − r × position at the far end, give or take its last change."""
+def decay_rate(curve: Curve) -> Slope | None:
+    """The r in value ≈ constant − r × position, if the last three points fit that better than a power does.
+
+    The interval allows for a power of the position as a factor, as large as the last change of rate suggests.
+    """
     last = len(curve) - 1
-    rate = curve.chord(last - 1, last).scaled(-1)
-    change = abs(rate.value + curve.chord(last - 2, last - 1).value) if last > 1 else math.inf
-    return replace(rate, lower=rate.lower - change, upper=rate.upper + change)
+    early, late = curve.chord(last - 2, last - 1).scaled(-1), curve.chord(last - 1, last).scaled(-1)
+    if early.lower <= 0 or late.lower <= 0 or curve.value[last - 1] - curve.value[last] < 0.5:
+        return None
+    # A power's rate would have slowed by this factor between the two stretches; an exponential's by 1.
+    of_power = np.diff(np.log(curve.position[-3:])) / np.diff(curve.position[-3:])
+    slowing = float(of_power[1] / of_power[0])
+    if late.value / early.value <= math.sqrt(slowing) or late.lower / early.upper <= slowing:
+        return None
+    margin = abs(late.value - early.value) * slowing / (1 - slowing)
+    return replace(late, lower=late.lower - margin, upper=late.upper + margin)

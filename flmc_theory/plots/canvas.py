@@ -45,19 +45,24 @@ def draw_series(ax: Axes, series: Series, log_scale: Array, look: dict[str, Any]
         band = resolved | bracket
         ax.fill_between(x, least, most, where=band, color=color, alpha=0.2, linewidth=0, zorder=1.5)
     marked = resolved | (bracket & (series.most > 0))
+    # The black curve often lies on another, so it is thinner and lets that one show.
+    thickness = 0.6 if sampled else 0.7 if color == style.BLACK else 1.3
     for negative in (False, True):
         side = marked & ((series.value < 0) == negative) & np.isfinite(size)
-        if not side.any():
-            continue
-        if joined:
-            ax.plot(x, np.where(side, size, np.nan), color=color, linewidth=0.6 if sampled else 1.1, zorder=3)
-        ax.plot(x[side], size[side], **marker_look(look, sampled, negative), zorder=5 if sampled else 4)
+        if joined and side.any():
+            ax.plot(x, np.where(side, size, np.nan), color=color, linewidth=thickness, zorder=3)
+        # Beside an exact curve, a marker at a simulated bracket's upper end would read as a disagreement.
+        if (dots := side & (joined | ~bracket)).any():
+            ax.plot(x[dots], size[dots], **marker_look(look, sampled, negative), zorder=5 if sampled else 4)
     if sampled:
         bars = marked & (~bracket | (not joined) | (bracket.sum() == 1))
         ax.vlines(x[bars], least[bars], most[bars], color=color, linewidth=0.8, zorder=4.5)
+        if (capped := bars & bracket).any():
+            ends = np.tile(x[capped], 2), np.r_[least[capped], most[capped]]
+            ax.plot(*ends, linestyle="none", marker="_", markersize=4, mew=0.8, color=color, zorder=4.5)
     hidden = ~marked & (series.most > 0) & np.isfinite(most)
     if hidden.any():
-        ax.plot(x[hidden], most[hidden], **floor_look(color), zorder=3)
+        ax.plot(x[hidden], most[hidden], **floor_look(color), alpha=None if joined else 0.55, zorder=2.8)
 
 
 def marker_look(look: dict[str, Any], sampled: bool, negative: bool = False) -> dict[str, Any]:
@@ -120,8 +125,7 @@ def set_log_ticks(axis: Any, low: float, high: float, most: int) -> None:
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
-    inches = ax.bbox.size / ax.figure.dpi
-    return 72 * float(inches[0]), 72 * float(inches[1])
+    return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
 
 
 def set_sweep_axis(ax: Axes, vary: str, values: Array) -> None:
@@ -134,7 +138,7 @@ def set_sweep_axis(ax: Axes, vary: str, values: Array) -> None:
     if vary in ("alpha", "q"):
         margin = 0.05 * (high - low) or 0.05
         ax.set_xlim(low - margin, high + margin)
-        ax.xaxis.set_major_locator(MaxNLocator(room))
+        ax.xaxis.set_major_locator(MaxNLocator(room, steps=[1, 2, 5, 10]))
         return
     margin = (high / low) ** 0.05 if high > low else 2
     ax.set_xscale("log")
@@ -163,7 +167,7 @@ def frame(ax: Axes, shown: Iterable[Array], notes: Sequence[str]) -> None:
         low, high = np.log10([values.min(), values.max()])
         margin = max(0.07 * (high - low), (0.6 - (high - low)) / 2)
         low, high = low - margin, high + margin
-        share = min(0.6, (1.2 * size * len(lines) + 2) / height) if lines else 0
+        share = min(0.6, (1.3 * size * len(lines) + 2) / height) if lines else 0
         ax.set_ylim(10**low, 10 ** min(high + (high - low) * share / (1 - share), 300))
         set_log_ticks(ax.yaxis, 10**low, 10**high, max(3, int(height * (1 - share) / (1.9 * size))))
         ax.grid(True, axis="y")
@@ -183,6 +187,7 @@ def write_note(ax: Axes, text: str) -> Text:
         xycoords="axes fraction",
         textcoords="offset points",
         va="top",
+        linespacing=1.1,
         color="0.25",
         fontsize=NOTE_SCALE * mpl.rcParams["font.size"],
         parse_math=False,

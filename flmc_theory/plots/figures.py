@@ -103,7 +103,8 @@ def _figure(
     # Laid out downward from the top of the first row; the legend's height is known only at the end.
     body = sum(LINE * len(title) + 0.5 + (tall + BELOW) * (2 // columns) for title in titles)
     with style.theme(em):
-        figure, key = style.PaperFigure(figsize=(inches, body * em / 72), layout="none"), Key()
+        figure, key = style.PaperFigure(figsize=(inches, body * em / 72)), Key()
+        figure.set_layout_engine("none")
         boxes, top = [], body
         for sweep, title in zip(sweeps, titles, strict=True):
             top -= LINE * len(title) + 0.5
@@ -116,7 +117,14 @@ def _figure(
                 ax.yaxis.set_label_coords(-(LEFT - 1.4) / wide, 0.5)
                 ax.xaxis.set_label_coords(0.5, -1.75 / tall)
                 if place == 0:
-                    ax.set_title("\n".join(title), loc="left", x=-(LEFT - 0.4) / wide, y=1, parse_math=False)
+                    ax.set_title(
+                        "\n".join(title),
+                        loc="left",
+                        x=-(LEFT - 0.4) / wide,
+                        y=1,
+                        linespacing=1.1,
+                        parse_math=False,
+                    )
                 boxes.append((ax, box))
             top -= (tall + BELOW) * (2 // columns)
         height = body + _add_legends(figure, key, across, em)
@@ -127,10 +135,16 @@ def _figure(
 
 
 def _add_legends(figure: Figure, key: Key, across: float, em: float) -> float:
-    """Quantities, bounds and marks, on lines of their own at the top. Returns their height in font sizes."""
+    """Quantities, bounds and marks, at the top, sharing a line if they fit. Returns the height in ems."""
     used = 0.2
+    per_line = max(1, int(across / 10))
+    groups: list[dict[str, Any]] = []
     for group in filter(None, key.groups()):
-        lines = math.ceil(len(group) / max(1, int(across / 10.5)))
+        if groups and len(groups[-1]) + len(group) <= per_line:
+            group = groups.pop() | group
+        groups.append(group)
+    for group in groups:
+        lines = math.ceil(len(group) / per_line)
         anchor = offset_copy(figure.transFigure, figure, y=-used * em, units="points")
         figure.legend(
             list(group.values()),

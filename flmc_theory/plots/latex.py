@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from flmc_theory.plots.summary import bound_label, sweep_headers
+from flmc_theory.theory.trends import decimals
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, NO_BOUND, THEOREM
 
 _SPECIAL = {letter: rf"\{letter}" for letter in "&%$#_{}"} | {
@@ -51,7 +52,7 @@ def _letter(letter: str) -> str:
         return _SPECIAL[letter]
     if letter.isascii() and letter.isprintable():
         return letter
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return f"{{[}}U+{ord(letter):04X}]"
@@ -67,24 +68,19 @@ def _cell(value: float, style: str) -> str:
     return "" if math.isnan(value) else f"${_number(value, style)}$"
 
 
-def _exponent_style(value: float) -> str:
-    return ".2f" if abs(value) < 1000 else ".2g"
-
-
 def _line(row: Any) -> str:
     quantity = f"$W_q({_SYMBOLS[row['quantity']]})$" if row["quantity"] in _SYMBOLS else row["quantity"]
     bound = rf"\texttt{{{escape(row['bound'])}}}"
     if row["bound"] in (THEOREM, MAX_ENTROPY, NO_BOUND):
         bound = re.sub(r"B(\d)", r"$B_\1$", bound_label(row))
-    ends = [
-        _number(row[f"exponent_{end}"], _exponent_style(row[f"exponent_{end}"])) for end in ("lower", "upper")
-    ]
+    style = decimals(row["exponent_upper"] - row["exponent_lower"])
+    ends = [_number(row[f"exponent_{end}"], style) for end in ("lower", "upper")]
     cells = [
         quantity,
         bound,
-        _cell(row["exponent"], ".2f"),
+        _cell(row["exponent"], style),
         "" if math.isnan(row["exponent"]) else f"$[{', '.join(ends)}]$",
-        _cell(row["bound_exponent"], _exponent_style(row["bound_exponent"])),
+        _cell(row["bound_exponent"], ".2f" if abs(row["bound_exponent"]) < 1000 else ".2g"),
         _cell(row["constant"], ".3g"),
         "" if row["bound"] == NO_BOUND else row["verdict"] + r"$^\dagger$" * bool(row["unconfirmed"]),
     ]

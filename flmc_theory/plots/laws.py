@@ -48,8 +48,8 @@ def plot_law(
     process = getattr(law_or_draws, "process", None)
     name = label or style.SYMBOLS.get(process or "")
     with style.theme():
-        exact = hasattr(law_or_draws, "ppf")
-        law = _marginal(law_or_draws, coordinate) if exact else _Sample(law_or_draws, coordinate)
+        exact = hasattr(law_or_draws, "marginal")
+        law: Any = law_or_draws.marginal(coordinate) if exact else _Sample(law_or_draws, coordinate)
         ax = canvas.axes_or_new(ax)
         earlier = [text for text in ax.texts if text.get_gid() == "off-axes"]
         low, high = _checked(limits) if limits else ax.get_xlim() if earlier else _bulk(law.ppf(BULK_LEVELS))
@@ -82,10 +82,6 @@ def _checked(limits: Any) -> tuple[float, float]:
     if ends.shape != (2,) or ends[0] >= ends[1]:
         raise InputError(f"limits must be two rising numbers; got {limits!r}")
     return float(ends[0]), float(ends[1])
-
-
-def _marginal(law: Any, coordinate: int) -> Any:
-    return law.marginal(coordinate) if hasattr(law, "marginal") else law
 
 
 def _percent(share: float) -> str:
@@ -161,7 +157,7 @@ def _draw_marginal(ax: Axes, rows: pd.DataFrame) -> None:
         own = rows[rows["process"] == process].sort_values("level")
         value, level = numbers(own, "value"), numbers(own, "level")
         curves[process] = np.clip(value, -canvas.FARTHEST, canvas.FARTHEST), level
-        look = {"color": style.COLORS[process], "linestyle": "--" if process == "pi" else "-"}
+        look: dict[str, Any] = {"color": style.COLORS[process], "linestyle": "--" if process == "pi" else "-"}
         ax.plot(
             np.where(np.isfinite(value), value, np.nan), ndtri(level), label=style.SYMBOLS[process], **look
         )

@@ -49,22 +49,26 @@ class Key:
     def note(self, series: Series) -> None:
         look, grey = _look(series.quantity), {"color": style.GREY, "marker": "o"}
         handle = canvas.marker_look(look, sampled=True) | {"linestyle": "-", "color": look["color"]}
-        self.quantities[style.SYMBOLS[series.quantity]] = Line2D([], [], **handle)
+        self.quantities[style.SYMBOLS[series.quantity]] = _handle(handle)
         bracket = series.kind == "bracket"
         if series.sampled.any():
             self.marks["Monte Carlo, 95%"] = (
                 Line2D([], [], linestyle="none", marker="|", markersize=8, color=style.GREY, mew=0.8),
-                Line2D([], [], **canvas.marker_look(grey, sampled=True)),
+                _handle(canvas.marker_look(grey, sampled=True)),
             )
         else:
             exact = canvas.marker_look(grey, sampled=False) | {"linestyle": "-", "color": style.GREY}
-            self.marks["exact law"] = Line2D([], [], **exact)
+            self.marks["exact law"] = _handle(exact)
         if (series.resolved & (series.value < 0)).any():
-            self.marks["negative"] = Line2D([], [], **canvas.marker_look(grey, True, negative=True))
+            self.marks["negative"] = _handle(canvas.marker_look(grey, True, negative=True))
         if (~series.resolved & ~bracket & (series.most > 0) & np.isfinite(series.most)).any():
-            self.marks["upper limit"] = Line2D([], [], **canvas.floor_look(style.GREY) | {"markersize": 9})
+            self.marks["upper limit"] = _handle(canvas.floor_look(style.GREY) | {"markersize": 9})
         if bracket.any():
             self.marks["bracket"] = Patch(color=style.GREY, alpha=0.25, linewidth=0)
+
+
+def _handle(look: dict[str, Any]) -> Line2D:
+    return Line2D([], [], **look)
 
 
 def _look(quantity: str) -> dict[str, Any]:
@@ -103,7 +107,7 @@ def _bounds(series: Series) -> list[Yardstick]:
 def _by_method(sweep: SweepTable, quantity: str) -> list[tuple[Series, bool]]:
     """Each method's series, and whether a line joins its points: simulated ones ride on an exact curve."""
     exact, sampled = (sweep.series(quantity, method) for method in ("grid", "monte-carlo"))
-    alone = not set(sampled.x) <= set(exact.x)
+    alone = len(exact) < 3 and not set(sampled.x) <= set(exact.x)
     return [(series, joined) for series, joined in ((exact, True), (sampled, alone)) if len(series)]
 
 
@@ -111,6 +115,8 @@ def _extent(series: Series, log_scale: Array, joined: bool) -> list[Array]:
     """The values that the axes must hold. A size far below the rest may run off them."""
     finite = np.isfinite(series.most)
     seen = series.resolved | (joined & finite & (series.most > 0) & (series.sampled | ~series.resolved.any()))
+    limit = canvas.scaled(series.most, log_scale)
+    seen |= joined & (limit > np.nanmin(limit[series.resolved], initial=np.inf) / 300)
     seen &= series.most > DEEPEST * series.most[finite].max(initial=0)
     least = np.where(series.kind == "bracket", np.maximum(series.least, series.most / 30), series.size)
     ends = (series.most, np.where(series.resolved, least, series.most))
@@ -135,10 +141,12 @@ def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key,
     for words, (x, level) in lines.items():
         if np.isfinite(level).any():
             label, color, dashes = BOUND_LOOKS[words]
-            look = {"color": color, "dashes": dashes, "linewidth": 1.7, "alpha": 0.6}
-            lone = {"marker": "_", "markersize": 9, "mew": 1.7} if np.isfinite(level).sum() == 1 else {}
+            look: dict[str, Any] = {"color": color, "dashes": dashes, "linewidth": 1.7, "alpha": 0.6}
+            lone: dict[str, Any] = (
+                {"marker": "_", "markersize": 9, "mew": 1.7} if np.isfinite(level).sum() == 1 else {}
+            )
             ax.plot(x, level, **look, **lone, zorder=2)
-            key.bounds[label] = Line2D([], [], **look)
+            key.bounds[label] = _handle(look)
             shown.append(level[level > floor / 100] if np.isfinite(floor) else level)
     canvas.frame(ax, shown, _size_notes(sweep, present))
 
@@ -146,6 +154,7 @@ def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key,
 def _draw_noise_floor(ax: Axes, series: Series, key: Key) -> list[Array]:
     """The distance between samples, and the same between two samples of one law."""
     drawn = []
+    look: dict[str, Any]
     for column, label, look in (
         (
             "sample_value",
@@ -158,7 +167,7 @@ def _draw_noise_floor(ax: Axes, series: Series, key: Key) -> list[Array]:
         if (values > 0).any():
             drawn.append(np.where(values > 0, values, np.nan))
             ax.plot(series.x, drawn[-1], color=style.COLORS[series.quantity], **look, zorder=2.5)
-            key.marks[label] = Line2D([], [], color=style.GREY, **look)
+            key.marks[label] = _handle(look | {"color": style.GREY})
     return drawn
 
 
@@ -171,9 +180,10 @@ def draw_ratios(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key
             for bound in _bounds(series):
                 if bound.name == MAX_ENTROPY and len(present) > 1:
                     continue
-                look = _look(quantity) | (
-                    {"color": style.PURPLE, "marker": "v"} if bound.name == MAX_ENTROPY else {}
-                )
+                look = _look(quantity)
+                if bound.name == MAX_ENTROPY and bound.applies.any():
+                    look = {"color": style.PURPLE, "marker": "v"}
+                    key.marks["÷ max. entropy"] = _handle(look | {"markersize": 3.5})
                 # Under the noise floor, an upper limit ÷ a vanishing B3 says nothing.
                 idle = ~series.resolved & (yardsticks.ratio(series.most, bound.log) > 1)
                 log = np.where(idle & (series.kind != "bracket"), np.nan, bound.log)

@@ -13,14 +13,14 @@ from markupsafe import Markup, escape
 from flmc_theory.plots import figures, latex, laws, style, summary, words
 from flmc_theory.plots.panels import chosen_sweeps
 from flmc_theory.theory.series import SYMBOLS, texts
-from flmc_theory.theory.trends import number
+from flmc_theory.theory.trends import decimals, number
 
 MARGINALS_CAPTION = (
     "The distribution function of each coordinate under FLA and under π, from simulated quantiles. "
     "On this vertical scale a normal law is a straight line, and heavy tails bend away from it."
 )
 # An exponent in our own sentences, such as η^−1.00. Users' formulas are never passed through it.
-_POWER = re.compile(r"(?<=[ηkβdB)])\^(−?[\d.]+)")
+_POWER = re.compile(r"(?<=[ηkβdB)])\^(−?\d+(?:\.\d+)?)")
 
 
 def render(
@@ -84,6 +84,7 @@ def _page(
         outside=_first_of_each_sweep(results, "failed_assumption"),
         summary=summary,
         words=words,
+        decimals=decimals,
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 PAGE_WIDTH, COLUMN_WIDTH = 6.75, 3.25  # inches, of a two-column paper
 FONT_SIZE = 8.0
@@ -68,7 +69,7 @@ def parameters(font_size: float | None = None) -> dict[Any, Any]:
         "font.family": ["STIXGeneral", "DejaVu Sans"],  # both ship with Matplotlib
         "mathtext.fontset": "stix",
         "text.usetex": False,
-        "axes.prop_cycle": mpl.cycler(color=sns.color_palette(PALETTE)),
+        "axes.prop_cycle": cycler(color=sns.color_palette(PALETTE)),
         "axes.linewidth": 0.6,
         "axes.labelpad": 2,
         "axes.titlepad": 4,

@@ -1,6 +1,7 @@
 """The verdict table in a few plain sentences, and as a table short enough for a terminal."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -20,17 +21,20 @@ from flmc_theory.theory.rulings import (
     VIOLATED,
 )
 from flmc_theory.theory.series import QUANTITIES, SYMBOLS, flags, numbers, texts
-from flmc_theory.theory.trends import RESOLUTION, number
+from flmc_theory.theory.trends import number
+from flmc_theory.theory.verdicts import UNCONFIRMED
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, NO_BOUND, PARTS, THEOREM
 
 HOLDS, NOTE = "holds", "note"
 MOST_CLAIM_LINES = 5
-_CLAIM_WORDS = {
-    VIOLATED: "is violated",
-    CONSTANT_GROWS: "needs a growing constant",
-    SHARP: "holds and is sharp",
-    LOOSE: "holds but is loose",
-    INCONCLUSIVE: "is undecided",
+CAUSE_OPENING = 20  # letters that tell one failed assumption from another, whatever its numbers
+_CLAIM_WORDS = {  # of one claim, and of several
+    VIOLATED: ("is violated", "are violated"),
+    CONSTANT_GROWS: ("needs a growing constant", "need a growing constant"),
+    SHARP: ("is sharp", "are sharp"),
+    HOLDS: ("holds", "hold"),
+    LOOSE: ("holds but is loose", "hold but are loose"),
+    INCONCLUSIVE: ("is undecided", "are undecided"),
 }
 
 
@@ -51,7 +55,7 @@ def findings(verdicts: pd.DataFrame, results: pd.DataFrame) -> list[Finding]:
     return [
         *_claims(verdicts[~verdicts["bound"].isin((THEOREM, MAX_ENTROPY, NO_BOUND))]),
         *_whole_theorem(theorem, results),
-        *_parts(theorem[~theorem["quantity"].isin(("gibbs", "total"))]),
+        *_parts(theorem[~theorem["quantity"].isin(("gibbs", "total"))], results),
         *_gibbs(verdicts),
         *_sampling(verdicts),
         *_troubles(results),
@@ -68,24 +72,35 @@ def _limits(rows: pd.DataFrame) -> str:
 
 
 def _brief(behaviour: str) -> str:
-    """Without its interval, which the tables give."""
-    return behaviour.split(" [")[0]
+    """Without its interval where that is narrow; the tables give it in any case."""
+    ends = re.search(r" \[(−?[\d.]+), (−?[\d.]+)\]", behaviour)
+    if not ends:
+        return behaviour
+    lower, upper = (float(end.replace("−", "-")) for end in ends.groups())
+    return behaviour[: ends.start()] if upper - lower <= 0.05 * abs(upper) else behaviour
 
 
 def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
     groups = [rows for _, rows in claims.groupby(["sweep", "quantity"], sort=False)]
     groups.sort(key=lambda rows: min(map(VERDICTS.index, rows["verdict"])))
     for rows in groups[:MOST_CLAIM_LINES]:
-        first, parts = rows.iloc[0], []
-        for verdict, words in _CLAIM_WORDS.items():
-            for bound in _with(rows, verdict)["bound"]:
-                said = "holds" if verdict == LOOSE and bound.strip().lower() == VANISHES else words
-                parts.append(f"“{bound}” {said}")
-        lead = (
-            f"Your claim{'s' * (len(rows) > 1)} on {first['quantity']} as {first['limit']}: {listed(parts)}."
-        )
-        detail = first["reason"] if len(rows) == 1 else f"It {first['behaviour']}."
-        yield Finding(min(rows["verdict"], key=VERDICTS.index), lead, detail)
+        first = rows.iloc[0]
+        vanished = (rows["verdict"] == LOOSE) & (rows["bound"].str.strip().str.lower() == VANISHES)
+        outcome = rows["verdict"].mask(vanished, HOLDS)
+        parts = [
+            f"{listed(f'“{bound}”' for bound in bounds)} {words[len(bounds) > 1]}"
+            for name, words in _CLAIM_WORDS.items()
+            if len(bounds := rows.loc[outcome == name, "bound"])
+        ]
+        claim = "claims" if len(rows) > 1 else "claim"
+        lead = f"Your {claim} on {first['quantity']} as {first['limit']}: {'; '.join(parts)}."
+        # The behaviour explains every verdict, unless single points settled one.
+        by_points = rows[
+            (rows["verdict"] == VIOLATED) & rows["reason"].str.contains("It is infinite|It exceeds")
+        ]
+        told = rows if len(rows) == 1 else by_points
+        detail = told["reason"].iloc[0] if len(told) else f"It {first['behaviour']}."
+        yield Finding(min(outcome, key=list(_CLAIM_WORDS).index), lead, detail)
     if len(groups) > MOST_CLAIM_LINES:
         rest = pd.concat(groups[MOST_CLAIM_LINES:])["verdict"]
         tally = listed(
@@ -100,15 +115,18 @@ def _whole_theorem(theorem: pd.DataFrame, results: pd.DataFrame) -> Iterator[Fin
     total = theorem[theorem["quantity"] == "total"]
     causes = [cause for cause in texts(results, "failed_assumption") if cause]
     outside = _with(total, NOT_APPLICABLE)
-    if len(outside):
-        where = "here" if len(outside) == len(total) else f"as {_limits(outside)}"
-        cause = outside["reason"].iloc[0].split(" It ")[0]
-        yield Finding(NOT_APPLICABLE, f"The theorem does not apply {where}.", cause)
-    elif causes:
-        cause = causes[-1].rstrip(".")
-        yield Finding(
-            NOT_APPLICABLE, "Points outside the theorem's assumptions are left out.", f"At one, {cause}."
-        )
+    groups = [rows for _, rows in outside.groupby(outside["reason"].str[:CAUSE_OPENING], sort=False)]
+    for rows in groups[:2]:
+        where = "here" if len(rows) == len(total) else f"as {_limits(rows)}"
+        cause = rows["reason"].iloc[0].split(". It ")[0].removesuffix(f" {UNCONFIRMED}").rstrip(".")
+        doubt = f" {UNCONFIRMED}" if rows["unconfirmed"].iloc[0] else ""
+        yield Finding(NOT_APPLICABLE, f"The theorem does not apply {where}.", f"{cause}.{doubt}")
+    if len(groups) > 2:
+        rest = f"as {_limits(pd.concat(groups[2:]))}, for other reasons."
+        yield Finding(NOT_APPLICABLE, "Nor does it apply", rest)
+    if causes and not groups:
+        lead = "Points outside the theorem's assumptions are left out."
+        yield Finding(NOT_APPLICABLE, lead, f"At one, {causes[-1].rstrip('.')}.")
     inside = total[total["constant"].notna()]
     if len(broken := _with(total, VIOLATED)):
         lead = f"The theorem's bound on the total error is violated as {_limits(broken)}."
@@ -118,19 +136,26 @@ def _whole_theorem(theorem: pd.DataFrame, results: pd.DataFrame) -> Iterator[Fin
         if constant == 0:
             detail = "Its constant C can be 0, since B4 + B5 alone covers the error."
         else:
-            detail = f"It needs C = {number(constant)} or more."
+            needy = inside[inside["constant"] > 0]
+            detail = f"It needs C = {number(constant)} or more"
+            detail += (
+                "."
+                if len(needy) == len(inside)
+                else f" as {_limits(needy)}; elsewhere B4 + B5 alone covers it."
+            )
             if len(growing := _with(total, CONSTANT_GROWS)):
                 detail += f" That constant grows as {_limits(growing)}, which the theorem may allow."
         where = "wherever it applies" if causes or len(outside) else "at every point measured"
         yield Finding(HOLDS, f"The theorem's bound on the total error holds {where}.", detail)
 
 
-def is_flat(row: Any) -> bool:
-    """Whether neither side moves with the sweep, which makes "sharp" true and empty."""
-    return bool(row["verdict"] == SHARP and abs(row["bound_exponent"]) <= 3 * RESOLUTION)
+def tests_no_rate(row: Any) -> bool:
+    """Whether "sharp" says little: both sides tend to constants, or B3's rate was measured from this decay."""
+    circular = not math.isnan(row["rate"]) and "not under test" in row["reason"]
+    return bool(row["verdict"] == SHARP and (circular or not math.isnan(row["plateau"])))
 
 
-def _parts(rows: pd.DataFrame) -> Iterator[Finding]:
+def _parts(rows: pd.DataFrame, results: pd.DataFrame) -> Iterator[Finding]:
     for part in ("B1 + B2", "B3"):
         own = rows[rows["quantity"].map(PARTS) == part]
         if len(broken := _with(own, VIOLATED)):
@@ -141,13 +166,19 @@ def _parts(rows: pd.DataFrame) -> Iterator[Finding]:
         opposed = loose["exponent"] * loose["bound_exponent"] < -0.1
         margin = (loose["exponent"] - loose["bound_exponent"]).abs().fillna(0) + 100 * opposed
         example = loose.loc[(margin + 10 * (loose["quantity"] == "discretization")).idxmax()]
-        lead = f"B1 + B2, the bound on the step-size and drift errors, is loose as {_limits(loose)}."
+        judged = int(((rows["quantity"].map(PARTS) == "B1 + B2") & rows["constant"].notna()).sum())
+        lead = f"B1 + B2, the bound on the step-size and drift errors, is loose in {len(loose)} of {judged} comparisons."
         yield Finding(LOOSE, lead, _comparison(example))
-    sharp = [row for _, row in _with(rows, SHARP).iterrows() if not is_flat(row)]
-    if sharp:
-        pairs = pd.DataFrame(sharp).groupby("limit", sort=False)["quantity"]
+    telling = np.array([not tests_no_rate(row) for row in rows.to_dict("records")], dtype=bool)
+    if len(sharp := _with(rows[telling], SHARP)):
+        pairs = sharp.groupby("limit", sort=False)["quantity"]
         cases = "; ".join(f"{listed(names)} as {limit}" for limit, names in list(pairs)[:4])
-        yield Finding(SHARP, "The bound has the right rate", f"for {cases}.")
+        built = flags(
+            results[results["sweep"].isin(sharp.loc[sharp["vary"] == "dim", "sweep"])],
+            "identical_coordinates",
+        )
+        note = " These terms are linear in d by construction." if len(built) and built.all() else ""
+        yield Finding(SHARP, "The bound has the right rate", f"for {cases}.{note}")
     if len(growing := _with(rows, CONSTANT_GROWS)):
         symbols = listed(SYMBOLS[vary] for vary in growing["vary"])
         detail = f"for {listed(growing['quantity'])}. The theorem may allow that."
@@ -158,10 +189,10 @@ def _comparison(row: Any) -> str:
     bound = row["bound_exponent"]
     if math.isnan(row["exponent"]) or math.isnan(bound):
         return f"As {row['limit']}, for {row['quantity']}: {row['reason'].split('. ')[0].rstrip('.')}."
-    return (
-        f"As {row['limit']}, {row['quantity']} {_brief(row['behaviour'])} "
-        f"while its bound goes like {row['variable']}^{number(bound, '.2f')}."
-    )
+    grows = (bound > 0) == row["limit"].startswith(f"{row['variable']} → ∞")
+    moves = f"{'grows' if grows else 'falls'} like {row['variable']}^{number(bound, '.2f')}"
+    moves = moves if abs(bound) >= 0.005 else "stays put"
+    return f"As {row['limit']}, {row['quantity']} {_brief(row['behaviour'])} while its bound {moves}."
 
 
 def _gibbs(verdicts: pd.DataFrame) -> Iterator[Finding]:
@@ -173,8 +204,8 @@ def _gibbs(verdicts: pd.DataFrame) -> Iterator[Finding]:
     if len(broken := _with(ours, VIOLATED)):
         lead = f"gibbs exceeds the maximum-entropy bound as {_limits(broken)}."
         yield Finding(VIOLATED, lead, "That bound follows from the two assumptions, so check M, m, b and f*.")
-    elif len(ours):
-        own = f"It reaches {number(ours['constant'].max(), '.2g')} of the maximum-entropy bound."
+    elif len(ours) and ours["constant"].max() <= 1:
+        own = f"Our maximum-entropy bound holds: the term reaches {ours['constant'].max():.0%} of it."
     if len(broken := _with(stated, VIOLATED)):
         worst = broken["constant"].max()
         by = (
@@ -185,7 +216,7 @@ def _gibbs(verdicts: pd.DataFrame) -> Iterator[Finding]:
         detail = f"This refutes reading those two terms as its bound, not the theorem. {own}"
         yield Finding(VIOLATED, f"The Gibbs term exceeds B4 + B5, {by}.", detail.strip())
     elif len(stated) and stated["constant"].max() <= 1:
-        detail = f"It reaches {number(stated['constant'].max(), '.2g')} of that. {own}"
+        detail = f"It reaches {stated['constant'].max():.0%} of that. {own}"
         yield Finding(HOLDS, "The Gibbs term stays within B4 + B5.", detail.strip())
 
 
@@ -244,7 +275,12 @@ def measured_briefly(row: Any) -> str:
     if not math.isnan(row["exponent"]):
         unsure = not row["exponent_upper"] - row["exponent_lower"] <= 0.5
         return f"{row['variable']}^{number(row['exponent'], '.1f' if unsure else '.2f')}{'?' * unsure}"
-    return {"is infinite": "∞", "is undefined": "undefined", "is exactly 0": "0"}.get(row["behaviour"], "")
+    return {
+        "is infinite": "∞",
+        "becomes infinite": "∞",
+        "is undefined": "undefined",
+        "is exactly 0": "0",
+    }.get(row["behaviour"], "")
 
 
 def bound_label(row: Any) -> str:

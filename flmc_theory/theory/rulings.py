@@ -80,7 +80,7 @@ def _without_constant(series: Series, bound: Yardstick, by_trend: Ruling) -> Rul
             f"At {series.at(unsure[0])} its interval straddles {bound.words}. {_less_noise(series)}",
         )
     peak = np.nan_to_num(ratio(series.size, bound.log)).max()
-    holds = f"It stays within {bound.words} at every point, reaching {number(peak)} of it."
+    holds = f"It stays within {bound.words} at every point, reaching {number(100 * peak)}% of it."
     if by_trend.verdict in (VIOLATED, CONSTANT_GROWS):
         return Ruling(INCONCLUSIVE, f"{holds} But the ratio is still rising. {further(series)}")
     return Ruling(by_trend.verdict, f"{holds} {by_trend.reason}")
@@ -101,10 +101,12 @@ def _rule_by_trend(series: Series, bound: Yardstick) -> Ruling:
         return _rule_on_dive(series, log_bound, trend)
     power = f"{series.axis.variable}^{trends.with_interval(slope.scaled(series.axis.direction))}"
     later = _after(series, trend.run)
+    if trend.rate and _decays_alike(series, log_bound, trend.run):
+        return Ruling(SHARP, f"So does {bound.words}, and measured ÷ bound levels off.")
     if falls(slope):
-        return Ruling(
-            LOOSE, f"Measured ÷ bound falls {'faster than any power' if trend.rate else f'like {power}'}."
-        )
+        slowest = f"{series.axis.variable}^{number(slope.upper * series.axis.direction, '.2f')}"
+        pace = f"like {power}" if slope.width < 1 else f"at least as fast as {slowest}"
+        return Ruling(LOOSE, f"Measured ÷ bound falls {pace}.")
     if _under_falling_ceiling(series, log_bound, trend.run, slope):
         return Ruling(LOOSE, "Even at the far end of its intervals, measured ÷ bound falls toward 0.")
     ratios = ratio(series.size, log_bound)
@@ -117,12 +119,20 @@ def _rule_by_trend(series: Series, bound: Yardstick) -> Ruling:
             return Ruling(CONSTANT_GROWS, f"{growth}, so the constant must grow with {' or '.join(free)}.")
         return Ruling(VIOLATED, f"{growth}, so no constant will do.")
     if levels_off(slope):
+        if not math.isnan(trend.plateau[0]):
+            return Ruling(SHARP, f"{bound.words[0].upper()}{bound.words[1:]} tends to a constant too.")
         within = max(-slope.lower, slope.upper, trends.RESOLUTION)
         level = number(ratios[trend.run[-1]])
         return Ruling(
             SHARP, f"Measured ÷ bound levels off, lately at {level}; the exponents agree to {within:.2f}."
         )
     return Ruling(INCONCLUSIVE, what_would_settle(series, trend.run, slope))
+
+
+def _decays_alike(series: Series, log_bound: Array, run: Array) -> bool:
+    """Whether the ratio hardly moved over the last stretch of an exponential decay, where transients are gone."""
+    last = series.curve(run, log_bound).chord(len(run) - 2, len(run) - 1)
+    return max(-last.lower, last.upper) <= trends.LEVEL / 2
 
 
 def _after(series: Series, run: Array) -> Array:
@@ -195,6 +205,8 @@ def further(series: Series, count: int = 2) -> str:
 
 
 def _less_noise(series: Series) -> str:
+    if series.sampled.any() and not series.sampled.all():
+        return "Use more paths for the points that were simulated."
     if series.sampled.any():
         return "Use more paths or a wider range, or the grid if the potential is separable."
     return "Add points where it is larger than the grid's error."

@@ -92,6 +92,9 @@ class Trend:
 
 def trend_of(series: Series) -> Trend:
     run = final_run(series)
+    if np.isinf(series.value[np.isfinite(series.progress)][-1:]).any():
+        always = np.isinf(series.value).all()
+        return Trend(run[:0], UNKNOWN, UNKNOWN, "is infinite" if always else "becomes infinite")
     slope = slope_of(series, run)
     rate = _exponential_rate(series, run)
     if rate:
@@ -112,7 +115,13 @@ def trend_of(series: Series) -> Trend:
     return replace(trend, words=f"{verb} {power}")
 
 
-def with_interval(slope: Slope, style: str = ".2f") -> str:
+def decimals(width: float) -> str:
+    """The format that shows an exponent's interval of this width."""
+    return ".3f" if width < 0.02 else ".2f"
+
+
+def with_interval(slope: Slope, style: str = "") -> str:
+    style = style or decimals(slope.width)
     value, lower, upper = (number(end, style) for end in (slope.value, slope.lower, slope.upper))
     return value if math.isinf(slope.lower) and math.isinf(slope.upper) else f"{value} [{lower}, {upper}]"
 
@@ -129,17 +138,7 @@ def _exponential_rate(series: Series, run: Array) -> Slope | None:
         return None
     if series.changing - {"time", "steps", "eta"}:
         return None
-    curve = replace(series.curve(run), position=time)
-    last = len(run) - 1
-    early, late = curve.chord(last - 2, last - 1), curve.chord(last - 1, last)
-    if late.upper >= 0 or early.upper >= 0 or curve.value[last - 1] - curve.value[last] < 0.5:
-        return None
-    # A power's rate would have fallen by this factor between the two stretches; an exponential's by 1.
-    as_power = np.diff(np.log(time[-3:])) / np.diff(time[-3:])
-    slowing = math.log(late.value / early.value) / math.log(as_power[1] / as_power[0])
-    return (
-        decay_rate(curve) if slowing < 0.5 and late.upper / early.lower > as_power[1] / as_power[0] else None
-    )
+    return decay_rate(replace(series.curve(run), position=time))
 
 
 def _plateau(series: Series, last: int, slope: Slope) -> tuple[float, float, float]:

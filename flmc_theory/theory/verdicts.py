@@ -114,12 +114,20 @@ def _judged(sweep: SweepTable, series: Series, bound: Yardstick, vanishing: bool
     kept, log = series.where(keep), bound.log[keep]
     ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, bound.where(keep))
     if ruling.verdict == INCONCLUSIVE and not bound.applies[-1] and len(kept) < 3:
-        return _row(sweep, series, bound.name, Ruling(NOT_APPLICABLE, f"At {series.at(-1)}: {failure}"))
+        return _row(
+            sweep,
+            series,
+            bound.name,
+            Ruling(NOT_APPLICABLE, f"At {series.at(-1)} its assumptions fail. {failure}"),
+        )
     notes = _left_out(sweep, series, kept, ruling)
+    if lacking := int((bound.applies & np.isnan(bound.log)).sum()):
+        advice = ": give lambda_star" if bound.words == "B3" else ""
+        notes.append(_sentence(f"{bound.words} has no value at {lacking} of {len(series)} points{advice}"))
     if len(outside):
         notes.append(
             f"Judged on the {bound.applies.sum()} of {len(series)} points inside the assumptions. "
-            f"At {series.at(outside[-1])}: {failure}"
+            f"At {series.at(outside[-1])} they fail. {failure}"
         )
     row = _row(sweep, kept, bound.name, Ruling(ruling.verdict, " ".join([ruling.reason, *notes])))
     if vanishing:
@@ -178,7 +186,7 @@ def _left_out(sweep: SweepTable, series: Series, kept: Series, ruling: Ruling) -
 def _row(sweep: SweepTable, series: Series, bound: str, ruling: Ruling) -> dict[str, Any]:
     trend = trends.trend_of(series)
     measured = f"It {trend.words}." if not trend.words.startswith("has no") else ""
-    if ruling.reason.startswith("It is infinite") and trend.words == "is infinite":
+    if ruling.reason.startswith("It is infinite") and trend.words.endswith("infinite"):
         measured = ""
     first, second = (
         (ruling.reason, measured) if ruling.verdict == NOT_APPLICABLE else (measured, ruling.reason)

@@ -19,7 +19,7 @@ def ax():
 
 
 def bound_lines(ax):
-    return [line for line in ax.lines if line.get_alpha()]
+    return [line for line in ax.lines if line.get_alpha() and line.get_linestyle() != "None"]
 
 
 def notes(ax):

@@ -52,7 +52,7 @@ def test_the_latex_table_compiles_with_users_text_in_it(files, tmp_path):
 def test_the_latex_table_has_the_verdicts_and_no_live_commands(files):
     text = files["verdicts.tex"].decode("ascii")
     assert r"\input" not in text
-    assert re.search(r"eta\\textasciicircum\{\}2.*\$1\.00\$.*\$2\.00\$.*violated", text)
+    assert re.search(r"eta\\textasciicircum\{\}2.*\$1\.000\$.*\$2\.00\$.*violated", text)
 
 
 def test_headlines_say_what_holds_in_a_few_sentences():
