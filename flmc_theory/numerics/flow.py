@@ -1,21 +1,42 @@
-"""The flow of dx/dt = velocity(x) for many points at once, each with its own adaptive step."""
+"""The flow of dx/dt = velocity(x) for many points at once, each with its own adaptive step.
+
+SciPy's solvers share one step among all points, and here a far point may move 1e20 times faster than the rest,
+so only their tableaux are used.
+"""
+
+from typing import Any
 
 import numpy as np
+from numba import njit
+from numba.extending import register_jitable
 from scipy.integrate import DOP853, RK23
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
+from flmc_theory.numerics.table import Table, look_up
 
 _MOST_ROUNDS = 20_000
+# Each row of weights gives a stage's point, the last row the step's end. Then the error's weights and order.
+_PRECISE = np.vstack([DOP853.A[1:], DOP853.B]), DOP853.E5, 6
+_QUICK = np.vstack([RK23.A[1:], RK23.B]), RK23.E, 3
+
+
+@register_jitable
+def _excess(error: Any, speed: Any, step: Any, duration: float, length: float, tolerance: float) -> Any:
+    """A step's error over what is allowed. Along a fast stretch, an error in place is a small one in time."""
+    return np.fmin(
+        error / (tolerance * length + speed * np.minimum(tolerance * duration, 1e-3 * step)), np.inf
+    )
+
+
+@register_jitable
+def _next_step(step: Any, excess: Any, order: int) -> Any:
+    return step * np.minimum(np.maximum(0.8 * excess ** (-1 / order), 0.1), 8.0)
 
 
 def flow(velocity: Function, x: Array, duration: float, length: float, tolerance: float = 2e-11) -> Array:
-    """Where points (n, d) are after `duration`, to `tolerance` × (`length` + the distance moved).
-
-    SciPy's solvers share one step among all points, and here a far point may move 1e20 times faster than the
-    rest, so only their tableaux are used.
-    """
-    scheme, error_weights, order = (DOP853, DOP853.E5, 6) if tolerance < 1e-6 else (RK23, RK23.E, 3)
+    """Where points (n, d) are after `duration`, to `tolerance` × (`length` + the distance moved)."""
+    tableau, error_weights, order = _PRECISE if tolerance < 1e-6 else _QUICK
     out = np.array(x, dtype=float)
     active = np.arange(len(out))
     here, left = out.copy(), np.full(len(out), float(duration))
@@ -25,26 +46,21 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
         for _ in range(_MOST_ROUNDS):
             if not len(active):
                 return out
-            stages = np.empty((scheme.n_stages + 1, *here.shape))
+            stages = np.empty((len(error_weights), *here.shape))
             stages[0] = slope
-            for stage, weights in enumerate([*scheme.A[1:], scheme.B], start=1):
+            for stage, weights in enumerate(tableau, start=1):
                 there = here + step[:, None] * np.einsum("s,snd->nd", weights[:stage], stages[:stage])
                 stages[stage] = velocity(there)
             error = step * _size(np.einsum("s,snd->nd", error_weights, stages))
             speed = np.minimum(_size(slope), _size(stages[-1]))
-            # An error along a fast stretch is only a small error in time.
-            allowed = tolerance * length + speed * np.minimum(tolerance * duration, 1e-3 * step)
-            excess = np.fmin(error / allowed, np.inf)  # NaN counts as too large
+            excess = _excess(error, speed, step, duration, length, tolerance)
             accepted = excess <= 1
             left = np.where(accepted, left - step, left)
             if here.shape[1] == 1:  # on a line nothing passes a rest point; at a cusp it would chatter
-                left[
-                    accepted
-                    & (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
-                    & (step * speed < 1e3 * tolerance * length)
-                ] = 0
+                turned = (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
+                left[accepted & turned & (step * speed < 1e3 * tolerance * length)] = 0
             here[accepted], slope = there[accepted], np.where(accepted[:, None], stages[-1], slope)
-            step = np.minimum(left, step * np.clip(0.8 * excess ** (-1 / order), 0.1, 8))
+            step = np.minimum(left, _next_step(step, excess, order))
             moving = left > 0
             out[active[~moving]] = here[~moving]
             active, here, slope, left, step = (part[moving] for part in (active, here, slope, left, step))
@@ -55,4 +71,51 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
 
 
 def _size(vectors: Array) -> Array:
-    return np.abs(vectors).max(axis=1)
+    """The largest coordinate. NumPy is slow to reduce short rows, so those go column by column."""
+    return np.abs(vectors.T, order="C").max(axis=0)
+
+
+def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, tolerance: float) -> Array:
+    """`flow` for points (n,) on a line, compiled wherever the table has the velocity."""
+    out = _follow(velocity.layout, velocity.cubics, x, duration, length, tolerance, *_PRECISE)
+    missed = np.isnan(out)
+    if missed.any():
+        out[missed] = flow(velocity, x[missed, None], duration, length, tolerance)[:, 0]
+    return out
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _follow(
+    layout: Array,
+    cubics: Array,
+    x: Array,
+    duration: float,
+    length: float,
+    tolerance: float,
+    tableau: Array,
+    error_weights: Array,
+    order: int,
+) -> Array:
+    out, stages = np.full(len(x), np.nan), np.empty(len(error_weights))
+    for i in range(len(x)):
+        here, left = x[i], duration
+        stages[0] = look_up(np.float64(here).view(np.uint64), layout, cubics)
+        step = min(left, 0.5 * length / abs(stages[0]))
+        for _ in range(2000):
+            error = error_weights[0] * stages[0]
+            for stage in range(1, len(stages)):
+                heading = 0.0
+                for earlier in range(stage):
+                    heading += tableau[stage - 1, earlier] * stages[earlier]
+                there = here + step * heading
+                stages[stage] = look_up(np.float64(there).view(np.uint64), layout, cubics)
+                error += error_weights[stage] * stages[stage]
+            speed = min(abs(stages[0]), abs(stages[-1]))
+            excess = _excess(step * abs(error), speed, step, duration, length, tolerance)
+            if excess <= 1:
+                here, left, stages[0] = there, left - step, stages[-1]
+            if left <= 0:
+                out[i] = here
+                break
+            step = min(left, _next_step(step, excess, order))
+    return out

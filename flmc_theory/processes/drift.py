@@ -11,6 +11,7 @@ from flmc_theory.arrays import Array, as_floats
 from flmc_theory.numerics.panels import Panels
 from flmc_theory.numerics.table import Table
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.search import local_minima
 from flmc_theory.processes.gibbs_line import DEPTH, GibbsLine, gibbs_line
 
 
@@ -105,10 +106,11 @@ def _along_axis(potential: Potential, point: Array, axis: int) -> Potential:
         points[:, axis] = x[:, 0]
         return points
 
-    return Potential.trusted(
+    line = Potential.trusted(
         lambda x: potential.f(on_line(x)),
         lambda x: potential.grad(on_line(x))[:, axis : axis + 1],
         dim=1,
         name=potential.name,
         source=None,
     )
+    return line.declare("searched", minima=local_minima(line.f, line.grad, 1, effort=0.02))

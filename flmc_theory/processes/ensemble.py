@@ -81,14 +81,16 @@ class Ensemble:
         origin = np.broadcast_to(setting.start if start is None else start, (self.paths, setting.dim))
         points, trajectory = np.empty(origin.shape), np.empty((len(marks), *origin.shape))
         trajectory[rows_at.get(0, [])] = origin
-        words, tilts = seed_words(self.seed, 0), self._tilts(increments)
+        words, tilt_rng = seed_words(self.seed, 0), np.random.default_rng(seed_words(self.seed, 2))
+        tilt = self.tilt and self.tilt.for_paths_of(increments * setting.dim)
+        tilts = tilt and tilt.draw(self.paths, setting.dim, increments, tilt_rng)
 
         def run_block(part: _Part, paths: range) -> Array | None:
             rows = slice(paths.start, paths.stop)
             columns = slice(None) if len(part.axes) == setting.dim else part.axes
             noise, ratios = self._noise(words, paths, part.axes), None
-            if self.tilt and tilts and isinstance(noise, IndependentNoise):
-                ratios = noise.tilt(self.tilt, tilts.within(paths, part.axes), increments)
+            if tilt and tilts and isinstance(noise, IndependentNoise):
+                ratios = noise.tilt(tilt, tilts.within(paths, part.axes), increments)
             with np.errstate(all="ignore"):
                 walk = part.walk_for(paths)(np.array(origin[rows, columns], order="C"), noise, schedule)
                 for stretch, x in zip(schedule, walk, strict=True):
@@ -107,13 +109,13 @@ class Ensemble:
         ratios = self._in_parallel([partial(run_block, *block) for block in blocks])
         self._check_losses(process, points)
         weights, outermost = np.full(self.paths, 1 / self.paths), np.empty(0, dtype=int)
-        if self.tilt and tilts:
+        if tilt and tilts:
             sums = np.zeros(self.paths)
             for (_, paths), found in zip(blocks, ratios, strict=True):
                 sums[paths.start : paths.stop] += found
             weights, outermost = (
                 mixture_weights(sums / (increments * setting.dim)),
-                self.tilt.outermost(tilts),
+                tilt.outermost(tilts),
             )
         return Law(
             process,
@@ -127,12 +129,6 @@ class Ensemble:
             tilted=self.tilt is not None,
             outermost=outermost,
         )
-
-    def _tilts(self, increments: int) -> Tilts | None:
-        if self.tilt is None:
-            return None
-        rng = np.random.default_rng(seed_words(self.seed, 2))
-        return self.tilt.draw(self.paths, self.setting.dim, increments, rng)
 
     def _noise(self, words: Array, paths: range, axes: Array) -> Noise:
         if self.increments is not None:

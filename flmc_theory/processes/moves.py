@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from flmc_theory.arrays import Array, Function
-from flmc_theory.numerics.flow import flow
+from flmc_theory.numerics.flow import flow, tabulated_flow
 from flmc_theory.numerics.table import Table
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import drift_table
@@ -127,8 +127,8 @@ def line_flow(potential: Potential, process: str, alpha: float, beta: float, dur
 
     def fractional_move(x: Array) -> Array:
         starts, back = np.unique(np.clip(x, *ends), return_inverse=True)
-        arrived = flow(drift, starts[:, None], duration, min(length, 1), TABLE_TOLERANCE / 50)
-        return arrived[back, 0].reshape(x.shape)
+        arrived = tabulated_flow(drift, starts, duration, min(length, 1), TABLE_TOLERANCE / 50)
+        return arrived[back].reshape(x.shape)
 
     return fractional_move
 

@@ -1,10 +1,11 @@
 """Importance sampling for means that one large jump dominates.
 
 In a share of the paths, one increment is redrawn from a heavier tail. Tail levels are grouped by octave: a
-plain draw falls in octave j with probability 2^−(j+1), a tilted one with probability (1−ρ)ρ^j.
+plain draw falls in octave j with probability 2^−(j+1), a tilted one with a probability that falls
+only like ρ^j. Octaves that a plain path visits anyway are left alone.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,6 +44,10 @@ class Tilt:
     alpha: float
     order: float
     largest_jump: float = 1e30
+    first_octave: int = 0
+
+    def for_paths_of(self, draws: int) -> "Tilt":
+        return replace(self, first_octave=min(int(np.log2(draws)), 48))
 
     @property
     def _rho(self) -> float:
@@ -50,16 +55,16 @@ class Tilt:
 
     @property
     def _last_octave(self) -> int:
-        return max(64, round(self.alpha * np.log2(self.largest_jump)))
+        return max(self.first_octave + 24, round(self.alpha * np.log2(self.largest_jump)))
 
     @cached_property
     def ratios(self) -> Array:
         """Tilted ÷ plain probability, indexed by the level's sign and exponent bits."""
-        octave = np.arange(self._last_octave + 1)
-        by_octave = (1 - self._rho) * 2 * (2 * self._rho) ** octave
+        octave = np.arange(self.first_octave, self._last_octave + 1)
+        by_octave = (1 - self._rho) * self._rho ** (octave - self.first_octave) * 2.0 ** (octave + 1)
         by_octave[-1] /= 1 - self._rho  # the last takes the probability of all beyond it
         ratios = np.zeros((2, 2048))
-        ratios[:, 1022 - octave], ratios[:, 1023] = by_octave, by_octave[0]
+        ratios[:, 1022 - octave] = by_octave
         return ratios.ravel()
 
     def ratio_at(self, levels: Array) -> Array:
@@ -68,7 +73,8 @@ class Tilt:
     def draw(self, paths: int, dim: int, increments: int, rng: np.random.Generator) -> Tilts:
         path = np.nonzero(rng.random(paths) < TILTED_SHARE)[0]
         count = len(path)
-        octave = np.minimum(rng.standard_exponential(count) / -np.log(self._rho), self._last_octave)
+        further = rng.standard_exponential(count) / -np.log(self._rho)
+        octave = np.minimum(self.first_octave + further, self._last_octave)
         level = np.ldexp(
             rng.uniform(0.5, 1, count) * (2 * rng.integers(2, size=count) - 1), -octave.astype(int)
         )

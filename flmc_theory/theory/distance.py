@@ -1,7 +1,6 @@
 """One entry point for Wasserstein distances, between points, simulated laws and exact laws."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from flmc_theory.estimates.line_interval import LineSample, line_interval
 from flmc_theory.estimates.samples import Cloud, SampleDistance
 from flmc_theory.grid.laws import ExactLaw
 from flmc_theory.processes.law import Law
+from flmc_theory.setting import Setting
 from flmc_theory.theory.by_grid import law_distance
 from flmc_theory.theory.finiteness import Verdict, distance_not_finite, jump_order, tail_index
 from flmc_theory.theory.product import product_distance
@@ -58,9 +58,7 @@ def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
             value, value, value, *(("grid", "numerical") if exact else (MONTE_CARLO, "confidence")), reason
         )
     if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
-        pairs = Counter((x.marginal(axis), y.marginal(axis)) for axis in range(x.dim))
-        marginals, gaps = zip(*(law_distance(*pair, q) for pair in pairs), strict=True)
-        return marginals[0] if x.dim == 1 else product_distance([*marginals], [*gaps], [*pairs.values()], q)
+        return _between_exact_laws(x, y, q)
     paired = x is y or (isinstance(x, Law) and isinstance(y, Law) and x.shares_noise_with(y))
     order = jump_order(x.setting, x.process, y.process, q) if paired and x.setting == y.setting else q
     if x.dim == 1:
@@ -77,12 +75,31 @@ def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
     return replace(estimate, upper=upper, value=upper if x.dim > 1 else estimate.value)
 
 
+def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
+    if x.dim == 1:
+        return law_distance(x, y, q)[0]
+    groups = np.empty((2, x.dim), dtype=int)
+    for row, law in zip(groups, (x, y), strict=True):
+        for index, (_, axes) in enumerate(law.parts):
+            row[axes] = index
+    _, axes, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
+    found = [law_distance(x.marginal(axis), y.marginal(axis), q) for axis in axes.tolist()]
+    return product_distance([one for one, _ in found], [gaps for _, gaps in found], counts.tolist(), q)
+
+
+def _reached(law: AnyLaw) -> Setting:
+    """The law's setting, with the steps that lead to its own time."""
+    if isinstance(law, Law) or law.time == law.setting.time:
+        return law.setting
+    return replace(law.setting, steps=np.ceil(law.time / law.setting.eta * (1 - 1e-12)))
+
+
 def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> Verdict | None:
     if any(isinstance(law, Law) and law.lost for law in (x, y)):
         return math.inf, "FLA's paths overflow"
-    if x.setting == y.setting and x.process != y.process:
-        return distance_not_finite(x.setting, x.process, y.process, q)
-    indices = sorted(tail_index(law.setting, law.process) for law in (x, y))
+    if _reached(x) == _reached(y) and x.process != y.process:
+        return distance_not_finite(_reached(x), x.process, y.process, q)
+    indices = sorted(tail_index(_reached(law), law.process) for law in (x, y))
     if q < indices[0]:
         return None
     if indices[0] < indices[1]:
