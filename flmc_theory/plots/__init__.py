@@ -10,7 +10,7 @@ _NAMES = {
         *("theme", "subplots", "figure_bytes", "save", "PAGE_WIDTH", "COLUMN_WIDTH"),
         *("COLORS", "MARKERS", "LINESTYLES", "SYMBOLS", "PALETTE"),
     ),
-    "panels": ("plot_terms", "plot_distances", "plot_gibbs", "plot_ratios"),
+    "on_axes": ("plot_terms", "plot_distances", "plot_gibbs", "plot_ratios"),
     "figures": ("terms_figure", "distances_figure", "gibbs_figure", "caption"),
     "laws": ("plot_law", "marginals_figure"),
     "latex": ("verdict_table",),

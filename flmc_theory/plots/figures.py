@@ -1,6 +1,7 @@
 """A study's figures at printed size: a row per sweep, with measured ÷ bound beside the measurements."""
 
 import math
+import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import Any
@@ -13,7 +14,9 @@ from flmc_theory import checks
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import DISTANCES
 from flmc_theory.plots import canvas, style
-from flmc_theory.plots.panels import ALL_TERMS, Key, chosen_sweeps, draw_ratios, draw_sizes, linear_in_d
+from flmc_theory.plots.notes import linear_in_d
+from flmc_theory.plots.panels import ALL_TERMS, Key, chosen_sweeps, draw_ratios, draw_sizes
+from flmc_theory.plots.words import sweep_title
 from flmc_theory.theory.series import SYMBOLS, SweepTable, numbers, texts
 
 Panels = str | Sequence[str] | None
@@ -74,13 +77,8 @@ def heading(sweep: SweepTable) -> str:
         values = column[~np.isnan(column)]
         if name != sweep.axis.vary and len(values) and np.allclose(values, values[0], rtol=1e-9, atol=0):
             fixed.append(f"{SYMBOLS.get(name, 't')} = {values[0]:.4g}".replace("inf", "∞"))
-    automatic = (
-        sweep.axis.vary,
-        f"{sweep.axis.vary} at fixed {sweep.hold}",
-        f"{sweep.axis.vary} with {sweep.hold}",
-    )
-    name = "" if sweep.name in automatic else f"{sweep.name}: "
-    return f"{name}{sweep.title}" + (f"  ({', '.join(fixed)})".replace(" = ", "\xa0=\xa0") if fixed else "")
+    values_fixed = f"  ({', '.join(fixed)})".replace(" = ", "\xa0=\xa0") if fixed else ""
+    return sweep_title(sweep.name, sweep.axis.vary, sweep.title) + values_fixed
 
 
 def _figure(
@@ -134,17 +132,26 @@ def _figure(
     return figure
 
 
+def _legend_lines(labels: list[str], across: float) -> int:
+    """The fewest lines on which these labels fit, filled column by column as Matplotlib does."""
+    widths = [3.7 + canvas.LETTER_WIDTH * len(re.sub(r"[$_]|\\\w", "", label)) for label in labels]
+    for lines in range(1, len(labels)):
+        columns = np.array_split(widths, math.ceil(len(labels) / lines))
+        if sum(column.max() for column in columns) <= across:
+            return lines
+    return len(labels)
+
+
 def _add_legends(figure: Figure, key: Key, across: float, em: float) -> float:
     """Quantities, bounds and marks, at the top, sharing a line if they fit. Returns the height in ems."""
     used = 0.2
-    per_line = max(1, int(across / 10))
     groups: list[dict[str, Any]] = []
     for group in filter(None, key.groups()):
-        if groups and len(groups[-1]) + len(group) <= per_line:
+        if groups and _legend_lines([*groups[-1], *group], across) == 1:
             group = groups.pop() | group
         groups.append(group)
     for group in groups:
-        lines = math.ceil(len(group) / per_line)
+        lines = _legend_lines(list(group), across)
         anchor = offset_copy(figure.transFigure, figure, y=-used * em, units="points")
         figure.legend(
             list(group.values()),
@@ -156,7 +163,7 @@ def _add_legends(figure: Figure, key: Key, across: float, em: float) -> float:
             borderpad=0,
             borderaxespad=0.1,
             labelspacing=0.25,
-            columnspacing=1.3,
+            columnspacing=1.2,
             handlelength=2.2,
             handletextpad=0.5,
         )

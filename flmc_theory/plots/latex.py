@@ -9,6 +9,7 @@ import pandas as pd
 
 from flmc_theory.plots.summary import bound_label, sweep_headers
 from flmc_theory.theory.trends import decimals
+from flmc_theory.theory.verdicts import READING_REFUTED
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, NO_BOUND, THEOREM
 
 _SPECIAL = {letter: rf"\{letter}" for letter in "&%$#_{}"} | {
@@ -68,18 +69,30 @@ def _cell(value: float, style: str) -> str:
     return "" if math.isnan(value) else f"${_number(value, style)}$"
 
 
+def _measured(row: Any) -> str:
+    """The two cells of the exponent, or what stands in its place."""
+    if not math.isnan(row["rate"]):
+        return rf"\multicolumn{{2}}{{l}}{{$\exp(-{_number(row['rate'], '.3g')}\,t)$}}"
+    if math.isnan(row["exponent"]):
+        return (
+            rf"\multicolumn{{2}}{{l}}{{{escape(row['behaviour'].removeprefix('is ').removeprefix('has '))}}}"
+        )
+    style = decimals(row["exponent_upper"] - row["exponent_lower"])
+    value, lower, upper = (_number(row[f"exponent{end}"], style) for end in ("", "_lower", "_upper"))
+    return f"${value}$ & $[{lower}, {upper}]$"
+
+
 def _line(row: Any) -> str:
     quantity = f"$W_q({_SYMBOLS[row['quantity']]})$" if row["quantity"] in _SYMBOLS else row["quantity"]
-    bound = rf"\texttt{{{escape(row['bound'])}}}"
     if row["bound"] in (THEOREM, MAX_ENTROPY, NO_BOUND):
         bound = re.sub(r"B(\d)", r"$B_\1$", bound_label(row))
-    style = decimals(row["exponent_upper"] - row["exponent_lower"])
-    ends = [_number(row[f"exponent_{end}"], style) for end in ("lower", "upper")]
+    else:
+        pieces = map(escape, re.split(r"(?<=[*/+(])", row["bound"].replace(" ", "")))
+        bound = r"\raggedright\texttt{" + r"\allowbreak{}".join(pieces) + "}"
     cells = [
         quantity,
         bound,
-        _cell(row["exponent"], style),
-        "" if math.isnan(row["exponent"]) else f"$[{', '.join(ends)}]$",
+        _measured(row),
         _cell(row["bound_exponent"], ".2f" if abs(row["bound_exponent"]) < 1000 else ".2g"),
         _cell(row["constant"], ".3g"),
         "" if row["bound"] == NO_BOUND else row["verdict"] + r"$^\dagger$" * bool(row["unconfirmed"]),
@@ -93,7 +106,6 @@ def verdict_table(verdicts: pd.DataFrame) -> str:
     headers = sweep_headers(verdicts)
     for name, rows in verdicts.groupby("sweep", sort=False):
         first = rows.iloc[0]
-        title = first["limit"] if headers[str(name)] == first["limit"] else f"{name}: {first['limit']}"
         notes = [
             f"Exponents are powers of {escape(first['variable'])}; $C$ is the least constant that holds."
         ]
@@ -101,11 +113,12 @@ def verdict_table(verdicts: pd.DataFrame) -> str:
             notes.append(r"$^\dagger$Rests on an unconfirmed reading of the theorem.")
         if rows["reason"].str.contains("not under test").any():
             notes.append(r"$\lambda_*$ is measured, so the rate in $B_3$ is not under test.")
+        if rows["reason"].str.contains(READING_REFUTED, regex=False).any():
+            notes.append("Exceeding $B_4 + B_5$ refutes reading it as a bound on gibbs, not the theorem.")
         lines += [
             "",
-            f"% {escape(str(name))}",
             r"\par\medskip\noindent\begin{minipage}{\linewidth}\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\textbf{{{escape(title)}}}\par\smallskip",
+            rf"\raggedright\textbf{{{escape(headers[str(name)])}}}\par\smallskip",
             r"\begin{tabular}{lp{0.17\linewidth}rlrrl}",
             r"\toprule",
             r"quantity & bound & \multicolumn{2}{c}{exponent} & bound's & $C$ & verdict \\",

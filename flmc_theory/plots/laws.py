@@ -17,6 +17,7 @@ from flmc_theory.checks import InputError
 from flmc_theory.plots import canvas, style
 from flmc_theory.plots.figures import page
 from flmc_theory.theory.series import numbers, texts
+from flmc_theory.theory.trends import number
 
 BULK_LEVELS = np.array([0.001, 0.25, 0.75, 0.999])
 FENCE = 4  # the axes reach at most this many interquartile ranges past the quartiles
@@ -64,16 +65,19 @@ def plot_law(
             note = f"{_percent(1 - float(np.diff(law.cdf(np.array([low, high])))[0]))} lies off the axes"
         else:
             note = law.draw(ax, low, high, color, name)
-        lines = [text.get_text() for text in earlier] + [f"{label or process}: {note}" if name else note]
+        who = label or (process and f"{'exact ' * exact}{process}".replace("pi", "π"))
+        width, height = canvas.size_in_points(ax)
+        size = canvas.NOTE_SCALE * style.FONT_SIZE
+        lines = [line for text in earlier for line in text.get_text().split("\n")]
+        lines += canvas.wrapped(f"{who}: {note}" if who else note, width, size)
         for text in earlier:
             text.remove()
+        free = max(0.4, 1 - (1.3 * size * len(lines) + 8) / height)
         ax.set(xlim=(low, high), xlabel="$x$", ylabel="density")
-        ax.set_ylim(
-            0, (ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1) * (1.18 + 0.08 * "\n".join(lines).count("\n"))
-        )
+        ax.set_ylim(0, (ax.dataLim.y1 if ax.dataLim.y1 > 0 else 1) / free)
         canvas.write_note(ax, "\n".join(lines)).set_gid("off-axes")
         if len(ax.get_legend_handles_labels()[0]) > 1:
-            ax.legend(loc="center right")
+            ax.legend(loc="best", bbox_to_anchor=(0, 0, 1, free), handlelength=1.4)
     return ax
 
 
@@ -119,7 +123,10 @@ class _Sample:
         note = f"{_percent(float(self.weights[~inside].sum()) + self.lost)} lies off the axes"
         if self.lost:
             return f"{note}, including {_percent(self.lost)} that overflowed"
-        return note if inside.all() else f"{note}, out to |x| = {np.abs(self.values[~inside]).max():.3g}"
+        if inside.all():
+            return note
+        farthest = self.values[~inside][np.argmax(np.abs(self.values[~inside]))]
+        return f"{note}, as far as {number(farthest, '.4g')}"
 
 
 def marginals_figure(

@@ -13,10 +13,11 @@ from matplotlib.patches import Patch
 from flmc_theory import checks
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import DISTANCES, TERMS
+from flmc_theory.estimate import TERMS
 from flmc_theory.plots import canvas, style
+from flmc_theory.plots.notes import bound_notes, size_notes
 from flmc_theory.theory import yardsticks
-from flmc_theory.theory.series import QUANTITIES, Series, SweepTable, flags, numbers, sweep_tables, texts
+from flmc_theory.theory.series import QUANTITIES, Series, SweepTable, numbers, sweep_tables
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, Yardstick
 
 ALL_TERMS = (TERMS[0], "minibatch", *TERMS[1:], "gradient-noise")
@@ -148,7 +149,7 @@ def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key,
             ax.plot(x, level, **look, **lone, zorder=2)
             key.bounds[label] = _handle(look)
             shown.append(level[level > floor / 100] if np.isfinite(floor) else level)
-    canvas.frame(ax, shown, _size_notes(sweep, present))
+    canvas.frame(ax, shown, size_notes(sweep, present))
 
 
 def _draw_noise_floor(ax: Axes, series: Series, key: Key) -> list[Array]:
@@ -193,107 +194,4 @@ def draw_ratios(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key
     if any(np.isfinite(values).any() for values in shown):
         ax.axhline(1, color="0.35", linewidth=0.6, zorder=1)
         shown.append(np.ones(1))
-    canvas.frame(ax, shown, _bound_notes(sweep, present))
-
-
-def _where(series: Series, points: Array) -> str:
-    """Where along a sweep something holds, or "" for everywhere."""
-    found = np.flatnonzero(points)
-    if len(found) == len(series):
-        return ""
-    if len(found) == 1:
-        return f" at {series.at(found[0])}"
-    if found[-1] - found[0] + 1 == len(found):
-        low, high = sorted(series.x[found[[0, -1]]])
-        return f" for {low:.3g} ≤ {series.axis.symbol} ≤ {high:.3g}"
-    return f" at {len(found)} points"
-
-
-def _size_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
-    grouped: dict[str, list[str]] = {}
-    for quantity in quantities:
-        series = sweep.series(quantity)
-        states = {
-            "infinite": np.isinf(series.value),
-            "undefined": np.isnan(series.value),
-            "0": series.most == 0,
-        }
-        for state, points in states.items():
-            if points.any():
-                grouped.setdefault(state + _where(series, points), []).append(quantity)
-    notes = [f"{', '.join(names)}: {state}" for state, names in grouped.items()]
-    if (lost := np.nan_to_num(numbers(sweep.rows, "lost_share")).max()) > 0:
-        notes.append(f"up to {100 * lost:.3g}% of FLA's paths overflowed")
-    if failed := len(set(sweep.failed["point"])):
-        notes.append(f"{failed} point{'s' * (failed > 1)} failed")
-    if np.isinf(numbers(sweep.rows, sweep.axis.vary)).any():
-        notes.append("k = ∞ is in the table, not drawn")
-    if linear_in_d(sweep) and set(quantities) & set(TERMS):
-        notes.append("linear in d by construction")
-    return notes
-
-
-def linear_in_d(sweep: SweepTable) -> bool:
-    """Whether only d moves, over identical coordinates."""
-    if sweep.axis.vary != "dim" or "total" not in sweep.quantities:
-        return False
-    series = sweep.series("total")
-    return bool(flags(series.rows, "identical_coordinates").all()) and series.changing == {"dim"}
-
-
-def _bound_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
-    notes = []
-    for quantity in quantities:
-        series = sweep.series(quantity)
-        if (bound := yardsticks.theorem(series)) is None:
-            continue
-        outside = ~flags(series.rows, "applicable")
-        if outside.any():
-            cause = texts(series.rows, "failed_assumption")[np.flatnonzero(outside)[-1]].split(": ")[0]
-            detail = f": {cause.rstrip('.')}" if outside.all() and 0 < len(cause) < 90 else ""
-            notes.append(f"the theorem does not apply{_where(series, outside)}{detail}")
-        for state, points in {
-            "has no value without λ*": np.isnan(bound.log) & (bound.words == "B3"),
-            "is 0 or less": (bound.log == -np.inf) & (quantity == "gibbs"),
-            "is infinite": (bound.log == np.inf) & (quantity != "total"),
-        }.items():
-            if (points & bound.applies).any():
-                notes.append(f"{bound.words} {state}{_where(series, points)}")
-    return list(dict.fromkeys(notes))
-
-
-def _on_axes(draw: Any, results: Any, sweep: str | None, ax: Axes | None, label: str, *args: Any) -> Axes:
-    table = chosen_sweeps(results, sweep)[0]
-    with style.theme():
-        ax, key = canvas.axes_or_new(ax), Key()
-        draw(ax, table, args[0], key, *args[1:])
-        ax.set_title(table.title, loc="left", parse_math=False)
-        ax.set_ylabel(label)
-        entries = {name: handle for group in key.groups() for name, handle in group.items()}
-        ax.legend(list(entries.values()), list(entries), loc="upper left", bbox_to_anchor=(1, 1))
-    return ax
-
-
-def plot_terms(results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True) -> Axes:
-    """One sweep's terms in absolute value, with the bound at C = 1. By default the first sweep."""
-    return _on_axes(draw_sizes, results, sweep, ax, "absolute value", ALL_TERMS, bound)
-
-
-def plot_distances(
-    results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True
-) -> Axes:
-    """One sweep's four distances, with the bound at C = 1."""
-    return _on_axes(draw_sizes, results, sweep, ax, "distance", DISTANCES, bound)
-
-
-def plot_gibbs(results: Any, sweep: str | None = None, ax: Axes | None = None) -> Axes:
-    """One sweep's Gibbs term against B4 + B5 and the maximum-entropy bound."""
-    return _on_axes(draw_sizes, results, sweep, ax, r"$\mathrm{E}\,f(\hat W) - f^*$", ("gibbs",))
-
-
-def plot_ratios(
-    results: Any, sweep: str | None = None, ax: Axes | None = None, *, quantities: Sequence[str] = TERMS
-) -> Axes:
-    """One sweep's measured ÷ bound at C = 1."""
-    names = [checks.choice("quantity", name, QUANTITIES) for name in np.atleast_1d(quantities).tolist()]
-    return _on_axes(draw_ratios, results, sweep, ax, "measured ÷ bound", names)
+    canvas.frame(ax, shown, bound_notes(sweep, present))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flmc_theory.plots.words import counted, listed
+from flmc_theory.plots.words import counted, listed, sweep_title
 from flmc_theory.theory.claims import VANISHES
 from flmc_theory.theory.rulings import (
     CONSTANT_GROWS,
@@ -150,7 +150,7 @@ def _whole_theorem(theorem: pd.DataFrame, results: pd.DataFrame) -> Iterator[Fin
 
 
 def tests_no_rate(row: Any) -> bool:
-    """Whether "sharp" says little: both sides tend to constants, or B3's rate was measured from this decay."""
+    """Whether "sharp" says little: both sides tend to constants, or λ* was measured from this decay."""
     circular = not math.isnan(row["rate"]) and "not under test" in row["reason"]
     return bool(row["verdict"] == SHARP and (circular or not math.isnan(row["plateau"])))
 
@@ -167,7 +167,8 @@ def _parts(rows: pd.DataFrame, results: pd.DataFrame) -> Iterator[Finding]:
         margin = (loose["exponent"] - loose["bound_exponent"]).abs().fillna(0) + 100 * opposed
         example = loose.loc[(margin + 10 * (loose["quantity"] == "discretization")).idxmax()]
         judged = int(((rows["quantity"].map(PARTS) == "B1 + B2") & rows["constant"].notna()).sum())
-        lead = f"B1 + B2, the bound on the step-size and drift errors, is loose in {len(loose)} of {judged} comparisons."
+        share = f"{len(loose)} of {judged} comparisons"
+        lead = f"B1 + B2, the bound on the step-size and drift errors, is loose in {share}."
         yield Finding(LOOSE, lead, _comparison(example))
     telling = np.array([not tests_no_rate(row) for row in rows.to_dict("records")], dtype=bool)
     if len(sharp := _with(rows[telling], SHARP)):
@@ -280,6 +281,7 @@ def measured_briefly(row: Any) -> str:
         "becomes infinite": "∞",
         "is undefined": "undefined",
         "is exactly 0": "0",
+        "cannot be told from 0": "≈ 0",
     }.get(row["behaviour"], "")
 
 
@@ -298,11 +300,9 @@ def verdict_grid(verdicts: pd.DataFrame) -> dict[tuple[str, str], dict[str, Any]
 
 
 def sweep_headers(verdicts: pd.DataFrame) -> dict[str, str]:
-    """Each sweep's limit, or its name where two sweeps share a limit."""
-    limits = dict(zip(verdicts["sweep"], verdicts["limit"], strict=True))
-    return {
-        name: limit if list(limits.values()).count(limit) == 1 else name for name, limit in limits.items()
-    }
+    """Each sweep's heading, by name."""
+    sweeps = verdicts[["sweep", "vary", "limit"]].drop_duplicates().itertuples(index=False)
+    return {name: sweep_title(name, vary, limit) for name, vary, limit in sweeps}
 
 
 def short_table(verdicts: pd.DataFrame) -> pd.DataFrame:

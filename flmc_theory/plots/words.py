@@ -1,5 +1,6 @@
 """Plain words for what the tables name."""
 
+import re
 from collections.abc import Iterable
 
 MEANINGS = {
@@ -35,3 +36,9 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def sweep_title(name: str, vary: str, limit: str) -> str:
+    """A sweep's limit, after its name where the user chose one or it tells two like sweeps apart."""
+    automatic = re.fullmatch(rf"{vary}( at fixed (steps|time)| with \w+ = .*(?<! \(\d\)))?", name)
+    return limit if automatic else f"{name}: {limit}"

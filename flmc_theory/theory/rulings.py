@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from flmc_theory.arrays import Array
 from flmc_theory.estimates.exponents import Curve, Slope, limiting_slope, lowest
 from flmc_theory.theory import trends
-from flmc_theory.theory.series import SYMBOLS, Series
+from flmc_theory.theory.series import SYMBOLS, Series, flags
 from flmc_theory.theory.trends import Trend, falls, grows, levels_off, number
 from flmc_theory.theory.yardsticks import Yardstick, ratio
 
@@ -130,7 +130,7 @@ def _rule_by_trend(series: Series, bound: Yardstick) -> Ruling:
 
 
 def _decays_alike(series: Series, log_bound: Array, run: Array) -> bool:
-    """Whether the ratio hardly moved over the last stretch of an exponential decay, where transients are gone."""
+    """Whether the ratio hardly moved over an exponential decay's last stretch, where transients are gone."""
     last = series.curve(run, log_bound).chord(len(run) - 2, len(run) - 1)
     return max(-last.lower, last.upper) <= trends.LEVEL / 2
 
@@ -208,5 +208,6 @@ def _less_noise(series: Series) -> str:
     if series.sampled.any() and not series.sampled.all():
         return "Use more paths for the points that were simulated."
     if series.sampled.any():
-        return "Use more paths or a wider range, or the grid if the potential is separable."
+        separable = flags(series.rows, "identical_coordinates").all()
+        return f"Use more paths or a wider range{', or the grid' if separable else ''}."
     return "Add points where it is larger than the grid's error."

@@ -21,7 +21,10 @@ def numbers(rows: pd.DataFrame, column: str) -> Array:
     """A column as floats, with NaN where it is empty or absent."""
     if column not in rows:
         return np.full(len(rows), math.nan)
-    return np.asarray(pd.to_numeric(rows[column], errors="coerce"), dtype=float)
+    cells = rows[column]
+    return np.asarray(
+        cells if cells.dtype.kind in "fi" else pd.to_numeric(cells, errors="coerce"), dtype=float
+    )
 
 
 def texts(rows: pd.DataFrame, column: str) -> list[str]:
@@ -50,6 +53,7 @@ class Axis:
     @property
     def limit(self) -> str:
         ends = {"alpha": ("1", "2"), "q": ("1", "α"), "eta": ("0", "∞"), "beta": ("0", "∞")}
+        ends["batch_size"] = ("1", "all the data")
         return f"{self.symbol} → {ends.get(self.vary, ('1', '∞'))[self.rising]}"
 
     @property
@@ -124,7 +128,7 @@ class Series:
         return (self.least > 0) & np.isfinite(self.most) & np.isfinite(self.size) & (self.size > 0)
 
     def at(self, index: int) -> str:
-        return f"{self.axis.symbol} = {self.x[index]:.4g}"
+        return f"{self.axis.symbol} = {self.x[index]:.6g}".replace("inf", "∞")
 
     def curve(self, points: Array, log_scale: Array | float = 0.0) -> Curve:
         """The logarithm of size ÷ scale at these resolved points."""
@@ -141,10 +145,12 @@ class SweepTable:
         self.rows = rows.sort_values("point", kind="stable")
         self.hold = texts(rows, "hold")[0]
         vary = texts(rows, "vary")[0]
-        values = numbers(self.rows, vary)
-        values = values[~np.isnan(values)]
+        self._values = numbers(self.rows, vary)
+        values = self._values[~np.isnan(self._values)]
         self.axis = Axis(vary, rising=bool(values[-1] > values[0]) if len(set(values)) > 1 else vary != "eta")
         self._quantity = np.array(texts(self.rows, "quantity"), dtype=str)
+        self._method = np.array(texts(self.rows, "method"), dtype=str)
+        self._series: dict[tuple[str, str], Series] = {}
         self.quantities = [quantity for quantity in QUANTITIES if quantity in self._quantity]
         self.failed = self.rows[self._quantity == ""]
 
@@ -157,15 +163,18 @@ class SweepTable:
             return f"{self.axis.limit} with {self.hold}"
         return self.axis.limit + {"eta": " at fixed k", "steps": " at fixed η"}.get(self.axis.vary, "")
 
-    def series(self, quantity: str, method: str | None = None) -> Series:
+    def series(self, quantity: str, method: str = "") -> Series:
         """By one method, or by default by the grid wherever it was used."""
-        rows = self.rows[self._quantity == quantity]
-        if method:
-            rows = rows[rows["method"] == method]
-        rows = rows.iloc[np.argsort(np.array(texts(rows, "method")) != "grid", kind="stable")]
-        rows = rows.drop_duplicates("point")
-        order = np.argsort(numbers(rows, self.axis.vary) * (1 if self.axis.rising else -1), kind="stable")
-        return Series(rows.iloc[order].drop_duplicates(self.axis.vary), self.axis)
+        if (quantity, method) not in self._series:
+            chosen: dict[float, int] = {}
+            for index in np.flatnonzero(
+                (self._quantity == quantity) & ((self._method == method) | (not method))
+            ):
+                if self._values[index] not in chosen or self._method[index] == "grid":
+                    chosen[self._values[index]] = int(index)
+            order = [chosen[value] for value in sorted(chosen, reverse=not self.axis.rising)]
+            self._series[quantity, method] = Series(self.rows.iloc[order], self.axis)
+        return self._series[quantity, method]
 
 
 def sweep_tables(results: pd.DataFrame) -> Iterator[SweepTable]:

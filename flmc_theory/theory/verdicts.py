@@ -113,13 +113,10 @@ def _judged(sweep: SweepTable, series: Series, bound: Yardstick, vanishing: bool
         return _row(sweep, series, bound.name, Ruling(INCONCLUSIVE, _nothing_to_compare(series, bound)))
     kept, log = series.where(keep), bound.log[keep]
     ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, bound.where(keep))
-    if ruling.verdict == INCONCLUSIVE and not bound.applies[-1] and len(kept) < 3:
-        return _row(
-            sweep,
-            series,
-            bound.name,
-            Ruling(NOT_APPLICABLE, f"At {series.at(-1)} its assumptions fail. {failure}"),
-        )
+    mostly_outside = len(outside) > len(kept) or not bound.applies[-1]
+    if ruling.verdict == INCONCLUSIVE and len(kept) < 3 and mostly_outside:
+        reason = f"{failure} Only {len(kept)} of {len(series)} points meet the assumptions."
+        return _row(sweep, series, bound.name, Ruling(NOT_APPLICABLE, reason))
     notes = _left_out(sweep, series, kept, ruling)
     if lacking := int((bound.applies & np.isnan(bound.log)).sum()):
         advice = ": give lambda_star" if bound.words == "B3" else ""
@@ -186,7 +183,9 @@ def _left_out(sweep: SweepTable, series: Series, kept: Series, ruling: Ruling) -
 def _row(sweep: SweepTable, series: Series, bound: str, ruling: Ruling) -> dict[str, Any]:
     trend = trends.trend_of(series)
     measured = f"It {trend.words}." if not trend.words.startswith("has no") else ""
-    if ruling.reason.startswith("It is infinite") and trend.words.endswith("infinite"):
+    if ruling.reason.startswith(f"It {trend.words}") or (
+        trend.words.endswith("infinite") and ruling.verdict == VIOLATED
+    ):
         measured = ""
     first, second = (
         (ruling.reason, measured) if ruling.verdict == NOT_APPLICABLE else (measured, ruling.reason)

@@ -12,12 +12,15 @@ from flmc_theory.theory.verdicts import judge
 from tests.synthetic import ETAS, SETTING, study_table, table
 
 AWKWARD = '<script>alert(1)</script> $\\frac{ 50% & #1_a^b ~ \\input{missing} "Şimşekli" η 重量 [x]\n*'
+LONG = "M*sqrt(η)*exp(-lambda*t/β)*(1 + log(1 + k))/(m*batch_size + b*d)"
 
 
 @pytest.fixture(scope="module")
 def files():
     results = study_table().replace({"sweep": {"eta": AWKWARD}})
-    verdicts = judge(results, {AWKWARD: parse_claims({"discretization": ["eta^2", "eta", "d^2*eta^0.5"]})})
+    verdicts = judge(
+        results, {AWKWARD: parse_claims({"discretization": ["eta^2", "eta", "d^2*eta^0.5", LONG]})}
+    )
     about = {"setting": SETTING | {"potential": AWKWARD}, "seed": 4711, "command": AWKWARD}
     about |= {"versions": {"numpy": "2.1.3"}, "sweeps": [{"name": AWKWARD, "values": [0.1]}]}
     return plots.render(results, verdicts, about, panels=[AWKWARD])
@@ -52,6 +55,7 @@ def test_the_latex_table_compiles_with_users_text_in_it(files, tmp_path):
 def test_the_latex_table_has_the_verdicts_and_no_live_commands(files):
     text = files["verdicts.tex"].decode("ascii")
     assert r"\input" not in text
+    assert r"\c{S}im\c{s}ekli" in text
     assert re.search(r"eta\\textasciicircum\{\}2.*\$1\.000\$.*\$2\.00\$.*violated", text)
 
 
