@@ -11,7 +11,7 @@ from flmc_theory.checks import InputError
 from flmc_theory.estimate import Estimate, strict_json
 from flmc_theory.setting import Setting
 from flmc_theory.study import planning, tables
-from flmc_theory.study.defaults import default_sweeps
+from flmc_theory.study.defaults import default_sweeps, with_affordable_paths
 from flmc_theory.study.folder import FORMAT_VERSION, Folder
 from flmc_theory.study.jobs import Job, Outcome, Rows
 from flmc_theory.study.options import POTENTIAL_KEYS, Run, overridden, read_options, setting_of
@@ -71,14 +71,17 @@ def run_study(
 ) -> Study:
     run, resize = Run.of(options), planning.resizer(base.potential)
     assumptions = audit(base.potential, base.alpha, beta=base.beta).to_dict()
+    notices: list[str] = []  # held back, so that a refusal is the only line
     if sweeps is None:
-        sweeps = as_sweeps(default_sweeps(base, resize, run.method))
-        _explain_lowered_steps(sweeps, reporter)
+        sweeps = as_sweeps(default_sweeps(base, resize, run.method, notices.append))
+        run = with_affordable_paths(run, base, notices.append)
     points = planning.plan(base, sweeps, run, resize)
     comparison = planning.marginals_job(base, run)
     folder = Folder(options["out"]) if "out" in options else None
     if folder:
         folder.claim(OUTPUTS)
+    for notice in notices:
+        reporter.say(notice)
 
     jobs = [job for point in points for job in point.jobs] + ([comparison] if comparison else [])
     outcomes = outcomes_of(jobs, run, folder, reporter)
@@ -109,18 +112,6 @@ def run_study(
     if folder:
         reporter.announce_kept(study.save(folder.path))
     return study
-
-
-def _explain_lowered_steps(sweeps: list[Sweep], reporter: Reporter) -> None:
-    lowered: dict[str, list[str]] = {}
-    for sweep in sweeps:
-        if sweep.setting:
-            lowered.setdefault("eta = {eta:g}, steps = {steps}".format(**sweep.setting), []).append(
-                sweep.title
-            )
-    for change, names in lowered.items():
-        which = "every sweep" if len(names) == len(sweeps) else f"the sweep of {', '.join(names)}"
-        reporter.say(f"To keep η < m/M², {which} starts from {change}.")
 
 
 def _rows(point: planning.Point, outcomes: Mapping[Job, Outcome]) -> Rows:

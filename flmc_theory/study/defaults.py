@@ -1,57 +1,56 @@
 """The sweeps of a study that names none."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import MOST_STEPS, Setting
+from flmc_theory.study.options import COUPLED_PATHS, Run
 from flmc_theory.study.sweeps import Sweep
 from flmc_theory.theory.assumptions import audit
-from flmc_theory.theory.decomposition import grid_applies
+from flmc_theory.theory.decomposition import estimated_seconds, grid_applies
+
+# By the fixed formula of `estimated_seconds`, so that a resumed run chooses the same.
+COSTLY_POINT_SECONDS = 6
+LONGEST_POINT_SECONDS = 25
+FEWEST_PATHS = 500
 
 
 @dataclass(frozen=True)
 class Reach:
     """The factors by which each sweep multiplies the setting's value."""
 
-    eta_at_fixed_steps: tuple[float, ...]
-    eta_at_fixed_time: tuple[float, ...]
-    steps: tuple[float, ...]
-    beta: tuple[float, ...]
-    dim: tuple[int, ...]
-    most_steps: int  # up to which the steps grow to make up for a lowered η
+    eta_at_fixed_steps: Sequence[float]
+    eta_at_fixed_time: Sequence[float]
+    steps: Sequence[float]
+    beta: Sequence[float]
+    most_steps: int  # how far the steps may grow, along their sweep or to make up for a lowered η
 
 
-def _powers(ratio: float, first: int, last: int) -> tuple[float, ...]:
-    return tuple(ratio**n for n in range(first, last + 1))
+def _powers(ratio: float, first: int, last: int) -> list[float]:
+    return [ratio**n for n in range(first, last + 1)]
 
 
-# The grid's cost grows like log k. Simulation's grows like k, and faster than d if coordinates are coupled.
-ON_GRID = Reach(
-    eta_at_fixed_steps=_powers(1 / 4, 0, 5),
-    eta_at_fixed_time=_powers(1 / 2, 0, 5),
-    steps=_powers(4, 0, 6),
-    beta=_powers(4, -1, 4),
-    dim=(1, 2, 4, 8, 16, 32),
-    most_steps=10**7,
-)
-SIMULATED = Reach(
-    eta_at_fixed_steps=_powers(1 / 4, 0, 3),
-    eta_at_fixed_time=_powers(1 / 2, 0, 3),
-    steps=_powers(2, -2, 1),
-    beta=_powers(2, -1, 2),
-    dim=(1, 2, 3, 4),
-    most_steps=80,
-)
+# The grid's cost grows like log k, and a simulation's like k.
+ON_GRID = Reach(_powers(1 / 4, 0, 5), _powers(1 / 2, 0, 5), _powers(4, 0, 6), _powers(4, -1, 4), 10**7)
+SIMULATED = Reach(_powers(1 / 4, 0, 5), _powers(1 / 2, 0, 4), _powers(2, -2, 3), _powers(2, -1, 4), 320)
+COSTLY = Reach(_powers(1 / 4, 0, 4), _powers(1 / 2, 0, 3), _powers(2, -3, 1), _powers(2, -1, 2), 80)
+SEPARABLE_DIM_FACTORS, MOST_SEPARABLE_DIM = _powers(2, 0, 5), 1024
+COUPLED_DIMS = (1, 2, 3, 4, 6, 8)
 
 
-def default_sweeps(base: Setting, resize: Callable[[int], Potential], method: str) -> list[Sweep]:
+def default_sweeps(
+    base: Setting, resize: Callable[[int], Potential], method: str, say: Callable[[str], None]
+) -> list[Sweep]:
     """Sweeps in η, k, β, d and the batch size around `base`, wherever each applies, all with η < m/M²."""
     reach = _reach(base, method)
     start = _below_largest_step(base, [base.potential], reach)
     eta, steps = start.get("eta", base.eta), start.get("steps", base.steps)
+    if start:
+        say(f"To keep η < m/M², the sweeps start from eta = {eta:g} and steps = {steps}.")
     sweeps = [Sweep("eta", [eta * factor for factor in reach.eta_at_fixed_steps], setting=start)]
     if steps <= MOST_STEPS * min(reach.eta_at_fixed_time):
         etas = [eta * factor for factor in reach.eta_at_fixed_time]
@@ -60,27 +59,55 @@ def default_sweeps(base: Setting, resize: Callable[[int], Potential], method: st
         sweeps.append(Sweep("steps", _whole_values(steps, reach.steps, reach.most_steps), setting=start))
     sweeps.append(Sweep("beta", [base.beta * factor for factor in reach.beta], setting=start))
     if base.potential.resizable and isinstance(base.x0, float):
-        # In one dimension every potential is separable, so the second dimension decides.
-        coupled = resize(max(base.dim, 2)).factors is None
-        reach = SIMULATED if coupled else reach
-        dims = list(reach.dim) if coupled else _whole_values(base.dim, reach.dim, max(reach.dim) ** 2)
-        lowered = _below_largest_step(base, [resize(dim) for dim in dims], reach)
-        sweeps.append(Sweep("dim", dims, setting=lowered))
+        try:
+            sweeps.append(_dimension_sweep(base, resize, reach))
+        except InputError as error:
+            say(f"There is no sweep of dim: {error}")
+        if (lowered := sweeps[-1].setting) and lowered != start:
+            say("To keep η < m/M², the sweep of dim has eta = {eta:g} and steps = {steps}.".format(**lowered))
     if (summands := base.potential.summands) and summands > 1:
         ratio = 2 if summands < 512 else 4
-        sizes = [ratio**n for n in range(6) if ratio**n <= summands // 2]
+        sizes = [ratio**n for n in range(5) if ratio**n <= summands // 2]
         sweeps.append(Sweep("batch_size", sizes, setting=start))
     return sweeps
 
 
+def with_affordable_paths(run: Run, base: Setting, say: Callable[[str], None]) -> Run:
+    """Fewer paths than usual for the default sweeps of a costly potential, unless the user chose them."""
+    paths = usual = run.paths_for(base)
+    if run.paths or base.potential.factors is not None or math.isinf(base.steps):
+        return run
+    while paths > FEWEST_PATHS and estimated_seconds(base, "monte-carlo", paths) > LONGEST_POINT_SECONDS:
+        paths //= 2
+    if paths == usual:
+        return run
+    say(f"This potential is costly, so each point has {paths:,} paths. More would narrow the intervals.")
+    return replace(run, paths=paths)
+
+
 def _reach(base: Setting, method: str) -> Reach:
-    return ON_GRID if method != "monte-carlo" and grid_applies(base) else SIMULATED
+    if math.isinf(base.steps) or (method != "monte-carlo" and grid_applies(base)):
+        return ON_GRID
+    return (
+        COSTLY if estimated_seconds(base, "monte-carlo", COUPLED_PATHS) > COSTLY_POINT_SECONDS else SIMULATED
+    )
 
 
-def _whole_values(start: int, factors: tuple[float, ...], most: int) -> list[int]:
-    """`start` times each factor, shifted down to end at `start` if they would pass `most` from there."""
-    shift = 1 if start * max(factors) <= most else 1 / max(factors)
-    return sorted({max(1, round(start * factor * shift)) for factor in factors})
+def _dimension_sweep(base: Setting, resize: Callable[[int], Potential], reach: Reach) -> Sweep:
+    # In one dimension every potential is separable, so a higher one decides.
+    if resize(max(base.dim, 2)).factors is not None:
+        dims = _whole_values(base.dim, SEPARABLE_DIM_FACTORS, MOST_SEPARABLE_DIM)
+    elif math.isinf(base.steps):
+        raise InputError("steps = inf needs a potential that is separable in every dimension")
+    else:
+        dims, reach = list(COUPLED_DIMS), COSTLY
+    return Sweep("dim", dims, setting=_below_largest_step(base, [resize(dim) for dim in dims], reach))
+
+
+def _whole_values(start: int, factors: Sequence[float], most: int) -> list[int]:
+    """`start` times each factor, shifted down to end at `start` or `most` if they would pass both."""
+    last = min(start * max(factors), max(start, most))
+    return sorted({max(1, round(last * factor / max(factors))) for factor in factors})
 
 
 def _below_largest_step(base: Setting, potentials: list[Potential], reach: Reach) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from flmc_theory.checks import InputError
 
 def place_in_users_code(error: BaseException) -> str | None:
     """The last "file, line" that the error passed through, outside this package, its libraries and Python."""
-    libraries = [sysconfig.get_path("stdlib"), str(distribution("numpy").locate_file(""))]
-    installed = [Path(__file__).parents[1], *libraries, *map(sysconfig.get_path, ("purelib", "platlib"))]
+    installed = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    installed += [str(Path(__file__).parents[1]), str(distribution("numpy").locate_file(""))]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)
         if file.suffix == ".py" and not any(file.is_relative_to(folder) for folder in installed):

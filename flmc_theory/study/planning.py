@@ -12,7 +12,7 @@ from flmc_theory.study.options import Run
 from flmc_theory.study.sweeps import Sweep
 from flmc_theory.theory.decomposition import check_size, grid_applies
 
-# Beside the grid, longer runs are not simulated. A count, not a timing, so that a resumed run chooses the same.
+# Beside the grid, longer runs are not simulated. A count, not a timing, so that a resumed run agrees.
 MOST_CROSS_CHECKED_STEPS = 3_000
 
 

@@ -14,6 +14,7 @@ from flmc_theory.study import jobs
 from tests.reference import CASES
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+MANUAL = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
 QUICK = ("--method", "monte-carlo", "--paths", "2e2", "--lambda-star", "0.3", "--workers", "1")
 AWKWARD = "=[bold]1[/x] :smile:"
 STUDY = f"""
@@ -123,8 +124,8 @@ def test_audit_names_a_failed_assumption(flmc):
 def test_bad_input_gets_one_line_and_status_2(flmc, arguments, message):
     status, out, err = flmc(*arguments.split())
     assert (status, out) == (2, "")
-    assert message in err.splitlines()[-1]
-    assert len([line for line in err.splitlines() if not line.startswith("To keep η")]) == 1
+    assert message in err
+    assert len(err.splitlines()) == 1
     assert not list(Path().iterdir())
 
 
@@ -158,6 +159,10 @@ def test_check_writes_everything_keeps_text_as_text_and_plot_redraws_it(flmc, mo
     }
     assert f"\n'{AWKWARD}," in (folder / "results.csv").read_text(encoding="utf-8")
     assert ",'+k," in (folder / "verdicts.csv").read_text(encoding="utf-8")
+
+    for name in ("results.csv", "verdicts.csv"):
+        header = (folder / name).read_text(encoding="utf-8").splitlines()[0]
+        assert [column for column in header.split(",") if f"`{column}`" not in MANUAL] == []
 
     monkeypatch.setattr(jobs, "decompose", None)
     before = {name: (folder / name).read_bytes() for name in ("results.csv", "verdicts.csv", "terms.png")}

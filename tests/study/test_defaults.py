@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flmc_theory as ft
-from flmc_theory.study.defaults import default_sweeps
+from flmc_theory.study.defaults import default_sweeps, with_affordable_paths
+from flmc_theory.study.options import Run
 from flmc_theory.study.planning import resizer
 
 ETA = ["eta at fixed steps", "eta at fixed time"]
@@ -14,7 +15,9 @@ ETA = ["eta at fixed steps", "eta at fixed time"]
 
 def sweeps_of(potential, method="auto", **numbers):
     base, resize = ft.Setting(potential, **numbers), resizer(potential)
-    return {sweep.title: sweep.settings(base, resize) for sweep in default_sweeps(base, resize, method)}
+    return {
+        sweep.title: sweep.settings(base, resize) for sweep in default_sweeps(base, resize, method, print)
+    }
 
 
 def mean_square(size):
@@ -61,4 +64,21 @@ def test_the_sweeps_are_those_that_apply(potential, numbers, names):
 
 
 def test_a_potential_that_is_separable_only_in_one_dimension_gets_a_short_sweep_of_d():
-    assert max(each.dim for each in sweeps_of(ft.potentials.power())["dim"]) == 4
+    assert max(each.dim for each in sweeps_of(ft.potentials.power())["dim"]) == 8
+
+
+def test_a_potential_that_refuses_other_dimensions_loses_only_that_sweep(capsys):
+    def only_here(dim):
+        raise ft.InputError("dim must be 1")
+
+    potential = ft.potentials.holder_well()
+    potential.resize = only_here
+    assert list(sweeps_of(potential)) == [*ETA, "steps", "beta"]
+    assert "no sweep of dim: dim must be 1" in capsys.readouterr().out
+
+
+def test_a_costly_potential_gets_fewer_paths_unless_they_were_chosen():
+    cheap, costly = ft.Setting(ft.potentials.power(2)), ft.Setting(ft.potentials.power(100))
+    assert with_affordable_paths(Run(), cheap, print).paths_for(cheap) == 2000
+    assert with_affordable_paths(Run(), costly, print).paths == 500
+    assert with_affordable_paths(Run(paths=4000), costly, print).paths == 4000
