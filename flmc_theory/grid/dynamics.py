@@ -18,6 +18,7 @@ from flmc_theory.setting import drift_constant
 
 HUGE = 1e150  # stands for a velocity that overflows
 _MOST_TRACED_STEPS = 2000
+_MOST_PATH_PANELS = 80
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Path:
     blurs: Array
     spread: float  # the bulk's width at the end
     travel: float  # the whole time, in units of the time that the bulk then takes to move by its width
+    # Above 1 if the journey is too long to resolve. The three fields above then describe a law that much wider.
+    smearing: float
 
 
 @dataclass(frozen=True)
@@ -120,31 +123,51 @@ def _fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
 def _trace(dynamics: Dynamics) -> Path:
     stepwise = dynamics.process == "X2" and dynamics.time < math.inf
     if stepwise and (dynamics.steps <= 50 or _overshoots(dynamics)):
-        centres, spreads, stretches = _trace_steps(dynamics)
+        times, centres, spreads, stretches = _trace_steps(dynamics)
     else:
-        centres, spreads, stretches = _trace_flow(dynamics)
+        times, centres, spreads, stretches = _trace_flow(dynamics)
     blurs = spreads[-1] * np.exp(np.minimum(stretches - stretches[-1], 100))
-    blurs = np.maximum(blurs, spreads)
+    speeds = np.abs(dynamics.velocity(centres)) + 1 / HUGE
+    delay = _finest_delay(times, centres, spreads, speeds)
+    with np.errstate(over="ignore"):
+        blurs = np.maximum(np.minimum(blurs, speeds * delay), spreads)
     if not np.isfinite(np.r_[centres, blurs]).all() or blurs.min() < 1e-11 * np.abs(centres[blurs.argmin()]):
         raise GridUnavailable(f"{dynamics.process} is too narrow or too far out for floating point")
-    return Path(centres, blurs, float(spreads[-1]), _travel(dynamics, centres[-1], spreads[-1]))
-
-
-def _travel(dynamics: Dynamics, centre: float, spread: float) -> float:
-    speed, stretch = dynamics.pull(centre, spread)
+    speed, stretch = dynamics.pull(centres[-1], spreads[-1])
     # Contraction wipes out older errors, and the sketch's last speed is then mere rounding.
     memory = min(dynamics.time, 30 / max(-stretch, 1 / HUGE))
-    return float(abs(speed) * memory / spread)
+    travel = float(max(abs(speed) * memory / spreads[-1], times[-1] / delay))
+    smearing = max(1.0, travel / (_MOST_PATH_PANELS * blurs_per_panel(dynamics.alpha)))
+    if stepwise and dynamics.steps <= _MOST_PATH_PANELS / 4:  # a few panels serve each step
+        smearing = 1.0
+    return Path(centres, smearing * blurs, smearing * float(spreads[-1]), travel / smearing, smearing)
+
+
+def blurs_per_panel(alpha: float) -> float:
+    """A panel carries waves up to 14/width, by when the noise must have damped them by e^14."""
+    return 14 ** (1 - 1 / alpha)
+
+
+def _finest_delay(times: Array, centres: Array, spreads: Array, speeds: Array) -> float:
+    """The least delay along the path that would show in the final law.
+
+    A bulk that has come to rest shows none in its position, but the numerical law must have arrived too.
+    """
+    under_way = np.abs(centres - centres[-1]) > 12 * spreads[-1]
+    if not under_way.any():
+        return math.inf
+    rested = times[-1] - times[under_way][-1]
+    return float(max(rested / 12, (spreads / speeds)[under_way].max()))
 
 
 def _overshoots(dynamics: Dynamics) -> bool:
     """Whether FLA's steps are too long to follow the flow."""
-    centres, spreads, _ = _trace_flow(dynamics)
+    _, centres, spreads, _ = _trace_flow(dynamics)
     stretch = dynamics.velocity(centres + spreads) - dynamics.velocity(centres - spreads)
     return bool((np.abs(stretch) * dynamics.eta > 0.5 * spreads).any())
 
 
-def _trace_steps(dynamics: Dynamics) -> tuple[Array, Array, Array]:
+def _trace_steps(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     durations = [dynamics.eta] * int(min(dynamics.steps, _MOST_TRACED_STEPS))
     durations += [dynamics.last_part] * (dynamics.last_part > 0)
     centre = dynamics.x0 + durations[0] * float(dynamics.velocity(np.array([dynamics.x0]))[0])
@@ -158,11 +181,11 @@ def _trace_steps(dynamics: Dynamics) -> tuple[Array, Array, Array]:
         spread = ((factor * spread) ** dynamics.alpha + duration / dynamics.beta) ** (1 / dynamics.alpha)
         states.append((centre + duration * speed, spread, stretch + math.log(factor)))
     centres, spreads, stretches = np.array(states).T
-    return centres, spreads, stretches
+    return np.cumsum(durations), centres, spreads, stretches
 
 
 @lru_cache(maxsize=16)
-def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array]:
+def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     """Follows the centre, the log of the spread and the log of the flow's stretch, against log time."""
     alpha, x0 = dynamics.alpha, dynamics.x0
     end = min(dynamics.time, 1e12)
@@ -193,4 +216,4 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array]:
         )
     if "successful" not in report["message"]:
         raise GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
-    return x0 + states[:, 0], np.exp(states[:, 1]), states[:, 2]
+    return times, x0 + states[:, 0], np.exp(states[:, 1]), states[:, 2]

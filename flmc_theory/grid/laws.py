@@ -13,13 +13,23 @@ from flmc_theory.checks import InputError
 from flmc_theory.grid.compare import common_levels
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
-from flmc_theory.grid.line import GibbsAsLine, Line
+from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine
 from flmc_theory.grid.solve import ORDERS, refinements
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
 PROCESSES = ("X1", "X2", "X3", "pi")
+
+
+def fla_diverges(setting: Setting) -> bool:
+    """Whether in one dimension a path far out on either side is thrown at least as far by each step."""
+    potential = setting.potential
+    if abs(potential.growth - 2) > 1e-6:
+        return potential.growth > 2
+    far = 1e12 * (1 + abs(potential.minima[0, 0])) * np.array([-1.0, 1.0])
+    factors = 1 - setting.eta * setting.c * potential.dv(far) / far
+    return bool((factors < 0).all() and factors.prod() > 1 - 1e-9)
 
 
 def dynamics_of(setting: Setting, process: str, time: float) -> Dynamics | None:
@@ -33,8 +43,8 @@ def dynamics_of(setting: Setting, process: str, time: float) -> Dynamics | None:
     if process != "X2":
         return dynamics
     if time == math.inf:
-        if setting.potential.growth > 2:
-            raise GridUnavailable("FLA has no stationary law when f grows faster than a quadratic")
+        if fla_diverges(setting):
+            raise GridUnavailable(f"FLA diverges at eta = {setting.eta:g}, so it has no stationary law")
         return replace(dynamics, eta=setting.eta, steps=math.inf)
     steps = round(time / setting.eta)
     if math.isclose(steps * setting.eta, time, rel_tol=1e-13):
@@ -181,4 +191,6 @@ def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
     if process == "X2" and setting.uses_minibatches:
         raise GridUnavailable("FLA uses minibatches")
     parts = tuple((lines_of(marginal, process, time), axes) for marginal, axes in setting.marginals())
+    if any(isinstance(lines[0], PanelLine) and lines[0].blur for lines, _ in parts):
+        raise GridUnavailable(f"the law of {process} is too narrow for the distance that it travels")
     return ExactLaw(setting, process, time, parts)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.grid.dynamics import HUGE, Dynamics
+from flmc_theory.grid.dynamics import HUGE, Dynamics, blurs_per_panel
 from flmc_theory.grid.limits import MOST_PANELS, GridUnavailable
 from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
 from flmc_theory.processes.gibbs_line import gibbs_line
@@ -35,10 +35,8 @@ def layout_of(dynamics: Dynamics) -> Layout:
     path, alpha = dynamics.path, dynamics.alpha
     origin = float(path.centres[-1])
     ends = (_end(dynamics, -1), _end(dynamics, 1))
-    # A degree-9 panel carries waves up to 14/width, by when the noise must have damped them by e^14.
-    per_blur = 14 ** (1 - 1 / alpha)
     places = [path.centres, path.centres[[0, -1]]]
-    sizes = [per_blur * path.blurs, np.array([path.blurs[0] / 2, path.spread])]
+    sizes = [blurs_per_panel(alpha) * path.blurs, np.array([path.blurs[0] / 2, path.spread])]
 
     rests, attracting = _rests(dynamics, origin, ends)
     widths = np.array([_rest_width(dynamics, rest) for rest in rests])
@@ -96,7 +94,7 @@ def _march(layout: Layout, side: int) -> Array:
         if len(edges) > MOST_PANELS:
             raise GridUnavailable("the law is too narrow for the distance that it travels")
         ahead = places - edges[-1]
-        growth = 1.0 if edges[-1] < 30 * core else 2.9
+        growth = 1.0 if edges[-1] < 30 * core else 2.5
         allowed = np.where(ahead > 0, np.maximum(sizes, (sizes + ahead) / 2), sizes - growth * ahead).min()
         width = min(allowed, max(end - edges[-1], width), end / 2)
         edges.append(edges[-1] + width)
@@ -154,19 +152,20 @@ def _heavy_end(dynamics: Dynamics, side: int, outermost: float) -> float:
     distances = core * np.geomspace(1, 1e40, 400)
     rates = np.abs(dynamics.velocity(origin + side * distances)) / distances
     growth = dynamics.slope_growth(origin + side * _TAIL_REACH * core, origin)
-    if dynamics.process == "X1" and (growth > 1.5 or rates[70] >= HUGE / distances[70]):
+    if abs(dynamics.velocity(np.array([origin + side * _TAIL_REACH * core]))[0]) == HUGE:
+        growth = math.inf
+    if dynamics.process == "X1" and growth > 1.5:
         # The drift returns mass so fast that the tail thins quickly.
         enough = (rates * min(dynamics.time, 1) > 1e9) | (distances > 1e5 * core)
-    elif growth < 0.75 and dynamics.time < math.inf:
-        enough = (rates * dynamics.time < 1e-6) & (distances > _TAIL_REACH * core)
+    elif growth < max(0.6, dynamics.alpha - 1) and dynamics.time < math.inf:
+        enough = (rates * dynamics.time < 1e-6) | (distances > 1e30 * core)
+        enough &= distances > _TAIL_REACH * core
     elif dynamics.time == math.inf:
         # Jumps back are a correction of relative size distance^−(α + growth − 1) to the drift's return.
         enough = (rates * dynamics.beta * distances**dynamics.alpha > 1e7) | (distances > 1e30 * core)
         enough &= distances > _TAIL_REACH * core
     else:
         enough = distances > 100 * _TAIL_REACH * core
-    if not enough.any():
-        raise GridUnavailable("the time is too long for the tails to be followed")
     return float(origin + side * distances[np.argmax(enough)])
 
 

@@ -39,6 +39,7 @@ class PanelLine:
     mesh: Mesh
     moments: Array
     indices: tuple[float, float]
+    blur: float = 0.0  # how far mass may be misplaced, where the mesh is too coarse for the law's shape
 
     def index(self, side: int) -> float:
         return self.indices[side > 0]
@@ -53,14 +54,19 @@ class PanelLine:
         }
         return {side: (edges, law[1:-1], np.cumsum(law[:-1, 0])) for side, (edges, law) in views.items()}
 
+    @cached_property
+    def _series(self) -> dict[int, tuple[Array, Array]]:
+        """From each side: Legendre coefficients of the mass gathered within each panel, and of its slope."""
+        norms = 2 * np.arange(self.moments.shape[1]) + 1
+        slopes = {side: moments * norms for side, (_, moments, _) in self._seen_from.items()}
+        return {side: (legint(slope, lbnd=-1, scl=0.5, axis=1), slope) for side, slope in slopes.items()}
+
     def _within(self, side: int, panel: Array, share: Array) -> tuple[Array, Array]:
         """The tail probability at a share of the way across a panel, and its slope in that share."""
-        _, moments, before = self._seen_from[side]
-        order = moments.shape[1]
-        series = moments * (2 * np.arange(order) + 1)
-        values = basis(share, order + 1)
-        gathered = np.einsum("...l,...l", values, legint(series, lbnd=-1, scl=0.5, axis=1)[panel])
-        return before[panel] + gathered, np.einsum("...l,...l", values[..., :-1], series[panel])
+        gathered, slope = self._series[side]
+        values = basis(share, gathered.shape[1])
+        tail = self._seen_from[side][2][panel] + np.einsum("...l,...l", values, gathered[panel])
+        return tail, np.einsum("...l,...l", values[..., :-1], slope[panel])
 
     def _tail_and_density(self, x: Array, side: int) -> tuple[Array, Array]:
         edges, _, before = self._seen_from[side]
@@ -102,15 +108,16 @@ class PanelLine:
         slot = np.clip(np.searchsorted(table, levels) - 1, 0, len(table) - 2)
         panel, mark = np.divmod(slot, _MARKS)
         low, high = mark / _MARKS, (mark + 1) / _MARKS
-        share = (low + high) / 2
+        share, moving = (low + high) / 2, np.nonzero(levels >= table[0])[0]
         with np.errstate(all="ignore"):
             for _ in range(40):  # Newton's method, with bisection where it strays
-                tail, slope = self._within(side, panel, share)
-                low, high = np.where(tail < levels, share, low), np.where(tail < levels, high, share)
-                newton = share + (levels - tail) / slope
-                moved = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
-                done, share = np.all(np.abs(moved - share) < 1e-9), moved
-                if done:
+                at, goal = share[moving], levels[moving]
+                tail, slope = self._within(side, panel[moving], at)
+                low[moving[tail < goal]], high[moving[tail >= goal]] = at[tail < goal], at[tail >= goal]
+                newton, ends = at + (goal - tail) / slope, (low[moving], high[moving])
+                share[moving] = np.where((ends[0] <= newton) & (newton <= ends[1]), newton, sum(ends) / 2)
+                moving = moving[np.abs(share[moving] - at) > 1e-9]
+                if not len(moving):
                     break
             beyond = edges[0] * (table[0] / levels) ** (1 / self.index(side))
         found = np.where(levels < table[0], beyond, edges[panel] + share * np.diff(edges)[panel])

@@ -3,6 +3,7 @@
 The identity is taken off before any rounding, so a tiny step keeps its relative accuracy.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cache
@@ -12,6 +13,9 @@ import numpy as np
 from flmc_theory import stable
 from flmc_theory.arrays import Array
 from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
+
+# Stability needs the jumps longer than a panel over 2·order², which 2 to this power exceeds with room to spare.
+_STIFFEST_HALVINGS = 9
 
 
 class Jumps:
@@ -32,9 +36,16 @@ class Jumps:
         return cls(alpha, [(2 / instant, scale), (-0.5 / instant, scale * 2 ** (1 / alpha))])
 
     def pdf(self, z: Array) -> Array:
-        return np.asarray(
-            sum(share / scale * stable.pdf(z / scale, self.alpha) for share, scale in self.parts)
-        )
+        """At z > 0. Most of a mesh lies where the density is a pure power, which is much quicker."""
+        alpha, near = self.alpha, np.full(z.shape, True)
+        density = np.empty_like(z)
+        if alpha < 2:
+            # The next term of the tail's series is (scale/z)^α times smaller, and cancels in a difference.
+            near = z < self.scale * 1e9 ** (1 / (alpha * len(self.parts)))
+            rate = sum(share * scale**alpha for share, scale in self.parts)
+            density = alpha * stable.tail_constant(alpha) * rate * np.maximum(z, self.scale) ** (-1 - alpha)
+        density[near] = sum(share / scale * stable.pdf(z[near] / scale, alpha) for share, scale in self.parts)
+        return density
 
     def sf(self, z: Array) -> Array:
         return np.asarray(sum(share * stable.sf(z / scale, self.alpha) for share, scale in self.parts))
@@ -44,7 +55,7 @@ def noise_change(mesh: Mesh, order: int, jumps: Jumps) -> Array:
     change = mesh.zero_operator(order)
     _add_distant(change, mesh, order, jumps)
     widths, rows = mesh.widths, np.arange(1, len(mesh) + 1)
-    short = _short_jump_weights(widths, order, jumps)
+    short, spare = _short_jump_weights(widths, order, jumps)
     change[rows, :, rows] = np.tensordot(short, _overlap_slopes(order), 1)
     change[rows, :, rows] -= 2 * jumps.sf(widths)[:, None, None] * np.eye(order)
 
@@ -60,6 +71,7 @@ def noise_change(mesh: Mesh, order: int, jumps: Jumps) -> Array:
     change[rows[:-1], :, rows[1:]] = leftward[1:-1]
     change[1, :, 1] += parity[:, None] * leftward[0]
     change[-2, :, -2] += parity[:, None] * rightward[-1]
+    _relax_edges(change, widths, spare[narrower[1:-1]])
     return conserving(change)
 
 
@@ -80,16 +92,34 @@ def _add_distant(change: Array, mesh: Mesh, order: int, jumps: Jumps) -> None:
     change[-1, 0, 1:-2] = jumps.sf(mesh.edges[-1] - nodes[:-1]) @ tested * norms
 
 
-def _short_jump_weights(widths: Array, order: int, jumps: Jumps) -> Array:
-    """Weights (panels, 2·order) that give ∫ pdf(z) (z/w) g(z/w) dz over (0, w) from g at the Gauss nodes."""
-    halvings = max(2, math.ceil(math.log2(widths.max() / jumps.scale)) + 1)
+def _relax_edges(change: Array, widths: Array, spare: Array) -> None:
+    """Take `spare` off the rate at which the shortest jumps close a step in the density at each inner edge.
+
+    The true density has no such steps, so this changes nothing in the limit. Left at full strength, the rate
+    would swamp the upwind damping on wide panels, and ripples from the bulk would run out into the tails.
+    """
+    order, edges = change.shape[1], np.arange(len(spare))
+    ends = {0: np.ones(order), 1: -((-1.0) ** np.arange(order))}
+    for target, source in itertools.product(ends, ends):
+        block = np.outer(ends[target], ends[source] * (2 * np.arange(order) + 1))
+        rates = spare / widths[edges + source]
+        change[edges + 1 + target, :, edges + 1 + source] += rates[:, None, None] * block
+
+
+def _short_jump_weights(widths: Array, order: int, jumps: Jumps) -> tuple[Array, Array]:
+    """Weights (panels, 2·order) that give ∫ pdf(z) (z/w) g(z/w) dz over (0, w) from g at the Gauss nodes.
+
+    Also the part of ∫ pdf(z) z dz that stability does not need.
+    """
+    halvings = max(_STIFFEST_HALVINGS, math.ceil(math.log2(widths.max() / jumps.scale)) + 1)
     ends = np.r_[0, 2.0 ** np.arange(-halvings, 1)]
     shares, weights = gauss(order + 8)
     t = (ends[:-1, None] + np.diff(ends)[:, None] * shares).ravel()
     dt = (np.diff(ends)[:, None] * weights).ravel()
     nodes, node_weights = gauss(2 * order)
     lagrange = basis(t, 2 * order) @ (density_basis(nodes, 2 * order) * node_weights[:, None]).T
-    return (jumps.pdf(widths[:, None] * t) * widths[:, None] * t * dt) @ lagrange
+    first_moment = jumps.pdf(widths[:, None] * t) * widths[:, None] * t * dt
+    return first_moment @ lagrange, widths * (first_moment @ np.maximum(1 - t * 2**_STIFFEST_HALVINGS, 0))
 
 
 @cache

@@ -11,7 +11,7 @@ from flmc_theory.estimate import COMPARED, DISTANCES, Estimate
 from flmc_theory.grid import overflow, solve
 from flmc_theory.grid.compare import compare
 from flmc_theory.grid.dynamics import Dynamics
-from flmc_theory.grid.laws import ExactLaw, atoms, dynamics_of, lines_of
+from flmc_theory.grid.laws import ExactLaw, atoms, dynamics_of, fla_diverges, lines_of
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.line import Line, PanelLine
 from flmc_theory.grid.refinement import refined_estimate
@@ -23,30 +23,37 @@ Gaps = tuple[Array, Array]
 Refinements = Sequence[Line]
 _ZERO = Estimate.around(0.0, 0.0, "grid", "numerical")
 _NO_GAPS = (np.zeros(1), np.ones(1))
-_RELATIVE_FLOOR = 1e-7  # what all refinements share: X3's speed limit, and the stable density's table
+_MOST_SMEARING = 6.0  # of FLA's law, whose quantiles are shown without an interval
+_RELATIVE_FLOOR = 3e-8  # what all refinements share: X3's speed limit, and the stable density's table
 
 
 def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     """The `wanted` terms and distances, which must be finite, and the law of f(W[k]) − f*."""
     pairs = {name: _compared(setting, name) for name in wanted}
     needed = {process for pair in pairs.values() if pair[0] != pair[1] for process in pair if process}
-    x1, x2 = dynamics_of(setting, "X1", setting.time), dynamics_of(setting, "X2", setting.time)
-    assert x2 is not None
+    # With no end to the steps, a path that can diverge does.
+    all_lost = setting.time == math.inf and fla_diverges(setting) and "X2" not in needed
+    x1 = dynamics_of(setting, "X1", setting.time)
+    x2 = None if all_lost else dynamics_of(setting, "X2", setting.time)
+    if x2 and x2.path.smearing > _MOST_SMEARING:
+        raise GridUnavailable("FLA's law is too narrow for the distance that it travels")
     laws: dict[str, Refinements] = {}
-    if x1 and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
+    if x1 and x2 and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
         laws["X1"], laws["X2"] = solve.twins(x1, x2)
-    for process in sorted((needed | {"X2"}) - laws.keys()):
+    for process in sorted((needed | ({"X2"} if x2 else set())) - laws.keys()):
         laws[process] = lines_of(setting, process, setting.time)
 
-    measurement = Measurement({}, lost_share=overflow.lost_share(x2))
-    measurement.excess = _excess(setting, x2, laws["X2"][0], measurement.lost_share)
+    measurement = Measurement({}, excess=(np.full(1, math.inf), np.ones(1)), lost_share=1.0)
+    if x2:
+        measurement.lost_share = overflow.lost_share(x2)
+        measurement.excess = _excess(setting, x2, laws["X2"][0], measurement.lost_share)
     for name, (first, second) in pairs.items():
         if first == second:
             measurement.estimates[name] = _ZERO
             if name in DISTANCES:
                 measurement.gaps[name] = _NO_GAPS
         elif second and name in DISTANCES:
-            growth = _gap_growth(x2, laws["X2"][0]) if {first, second} == {"X1", "X2"} else None
+            growth = _gap_growth(x2, laws["X2"][0]) if x2 and {first, second} == {"X1", "X2"} else None
             found = _distance(name, laws[first], laws[second], q, growth)
             measurement.estimates[name], measurement.gaps[name] = found
         else:
@@ -122,6 +129,7 @@ def _distance(
     ]
     quartiles = [float(first[0].quantiles(np.array([0.25]), side)[0]) for side in (-1, 1)]
     floor = _RELATIVE_FLOOR * np.ptp(quartiles) + 1e-14 * abs(quartiles[0]) + 2e-5 * found[0].distance
+    floor += sum(3 * law[0].blur for law in (first, second) if isinstance(law[0], PanelLine))
     estimate = refined_estimate(name, [one.distance for one in found], floor, at_least=0.0)
     return estimate, (found[0].gaps, found[0].weights)
 
