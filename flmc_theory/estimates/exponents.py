@@ -12,6 +12,7 @@ import numpy as np
 from flmc_theory.arrays import Array
 
 HORIZON = math.log(1e3)  # how far past the last point a bend is followed
+MOST_STRETCHES = 16  # every length in a short sweep, and a geometric series of them in a long one
 SLIGHT_BEND = 0.01  # a change of slope below this is not taken as the start of another regime
 MARKED_BEND = 0.05  # one above this is, unless an earlier point shows it fading
 
@@ -76,8 +77,8 @@ def limiting_slope(curve: Curve) -> Slope:
     if last < 2:
         return Slope(curve.chord(0, 1).value if last == 1 else math.nan, -math.inf, math.inf)
     fits: list[Slope] = []
-    for first in range(last - 2, -1, -1):
-        fit = _extrapolated(curve, first)
+    for length in np.unique(np.geomspace(2, last, MOST_STRETCHES).round().astype(int)):
+        fit = _extrapolated(curve, last - int(length))
         if not all(curve.chord(fit.start, last).overlaps(curve.chord(f.start, last)) for f in fits):
             break
         fits.append(fit)

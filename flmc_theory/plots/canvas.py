@@ -55,7 +55,7 @@ def draw_series(ax: Axes, series: Series, log_scale: Array, look: dict[str, Any]
         if (dots := side & (joined | ~bracket)).any():
             ax.plot(x[dots], size[dots], **marker_look(look, sampled, negative), zorder=5 if sampled else 4)
     if sampled:
-        bars = marked & (~bracket | (not joined) | (bracket.sum() == 1))
+        bars = marked & (~bracket | (not joined) | ((bracket & np.isfinite(size)).sum() == 1))
         ax.vlines(x[bars], least[bars], most[bars], color=color, linewidth=0.8, zorder=4.5)
         if (capped := bars & bracket).any():
             ends = np.tile(x[capped], 2), np.r_[least[capped], most[capped]]

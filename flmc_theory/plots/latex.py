@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from flmc_theory.plots.summary import bound_label, sweep_headers
+from flmc_theory.plots.overview import bound_label, sweep_headers
 from flmc_theory.theory.trends import decimals
 from flmc_theory.theory.verdicts import READING_REFUTED
 from flmc_theory.theory.yardsticks import MAX_ENTROPY, NO_BOUND, THEOREM

@@ -155,15 +155,15 @@ def draw_sizes(ax: Axes, sweep: SweepTable, quantities: Sequence[str], key: Key,
 def _draw_noise_floor(ax: Axes, series: Series, key: Key) -> list[Array]:
     """The distance between samples, and the same between two samples of one law."""
     drawn = []
-    look: dict[str, Any]
-    for column, label, look in (
+    looks: tuple[tuple[str, str, dict[str, Any]], ...] = (
         (
             "sample_value",
             "between samples",
             {"marker": "x", "linestyle": "none", "markersize": 3, "mew": 0.7},
         ),
         ("noise_floor", "noise floor", {"linestyle": ":", "linewidth": 0.8, "marker": "_", "mew": 0.7}),
-    ):
+    )
+    for column, label, look in looks:
         values = series.column(column)
         if (values > 0).any():
             drawn.append(np.where(values > 0, values, np.nan))

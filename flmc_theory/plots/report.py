@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
-from flmc_theory.plots import figures, latex, laws, style, summary, words
+from flmc_theory.plots import figures, latex, laws, overview, style, summary, words
 from flmc_theory.plots.panels import chosen_sweeps
 from flmc_theory.theory.series import SYMBOLS, texts
 from flmc_theory.theory.trends import decimals, number
@@ -74,8 +74,8 @@ def _page(
         about=about,
         setting={SYMBOLS.get(name, name): value for name, value in setting.items() if value is not None},
         findings=summary.findings(verdicts, results),
-        headers=summary.sweep_headers(verdicts),
-        grid=summary.verdict_grid(verdicts),
+        headers=overview.sweep_headers(verdicts),
+        grid=overview.verdict_grid(verdicts),
         details={name: rows.to_dict("records") for name, rows in verdicts.groupby("sweep", sort=False)},
         headings={sweep.name: figures.heading(sweep) for sweep in chosen_sweeps(results, None)},
         pictures=pictures,
@@ -83,6 +83,7 @@ def _page(
         failures=_first_of_each_sweep(results, "error"),
         outside=_first_of_each_sweep(results, "failed_assumption"),
         summary=summary,
+        overview=overview,
         words=words,
         decimals=decimals,
     )

@@ -188,7 +188,7 @@ def what_would_settle(series: Series, run: Array, slope: Slope) -> str:
         return f"It changes sign just before {series.at(run[0])}. {further(series, 3 - len(run))}"
     if len(run) < 3 and not series.resolved.all() and len(series) >= 3:
         hidden = int((~series.resolved).sum())
-        return f"{hidden} of {len(series)} points cannot be told from 0. {_less_noise(series)}"
+        return f"The interval holds 0 at {hidden} of {len(series)} points. {_less_noise(series)}"
     if len(run) < 3:
         return f"Curvature cannot be seen with fewer than three points. {further(series, 3 - len(run))}"
     if math.isinf(slope.width):

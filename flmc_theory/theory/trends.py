@@ -47,6 +47,9 @@ def slope_of(series: Series, points: Array, log_scale: Array | float = 0.0) -> S
     curve = series.curve(points, log_scale)
     if np.ptp(curve.position) < math.log(2) - 1e-9:
         return Slope(curve.chord(0, len(curve) - 1).value, -math.inf, math.inf)
+    if series.sampled[points].all() and np.ptp(series.size[points]) == 0:
+        # One seed gives the very same number only where the sweep does not touch the quantity.
+        return limiting_slope(_blurred(curve.position, curve.value, 0.0))
     if (series.kind[points] == "bracket").any() and not series.sampled[points].any():
         # Exact ends squeeze the quantity between two curves, however far apart they lie.
         ends = (_blurred(curve.position, end, BRACKET_ERROR) for end in (curve.upper, curve.lower))

@@ -109,21 +109,24 @@ def _judged(sweep: SweepTable, series: Series, bound: Yardstick, vanishing: bool
     if not bound.applies.any():
         return _row(sweep, series, bound.name, Ruling(NOT_APPLICABLE, failure))
     keep = bound.applies & ~np.isnan(series.value) & ~np.isnan(bound.log)
-    if not keep.any():
-        return _row(sweep, series, bound.name, Ruling(INCONCLUSIVE, _nothing_to_compare(series, bound)))
     kept, log = series.where(keep), bound.log[keep]
-    ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, bound.where(keep))
-    mostly_outside = len(outside) > len(kept) or not bound.applies[-1]
-    if ruling.verdict == INCONCLUSIVE and len(kept) < 3 and mostly_outside:
-        reason = f"{failure} Only {len(kept)} of {len(series)} points meet the assumptions."
+    if not keep.any():
+        ruling = Ruling(INCONCLUSIVE, _nothing_to_compare(series, bound))
+    else:
+        ruling = rulings.rule_vanishing(kept) if vanishing else rulings.rule(kept, bound.where(keep))
+    inside = len(series) - len(outside)
+    if ruling.verdict == INCONCLUSIVE and inside < 3 and (len(outside) > inside or not bound.applies[-1]):
+        reason = f"{failure} The assumptions hold at only {inside} of {len(series)} points."
         return _row(sweep, series, bound.name, Ruling(NOT_APPLICABLE, reason))
+    if not keep.any():
+        return _row(sweep, series, bound.name, ruling)
     notes = _left_out(sweep, series, kept, ruling)
     if lacking := int((bound.applies & np.isnan(bound.log)).sum()):
         advice = ": give lambda_star" if bound.words == "B3" else ""
         notes.append(_sentence(f"{bound.words} has no value at {lacking} of {len(series)} points{advice}"))
     if len(outside):
         notes.append(
-            f"Judged on the {bound.applies.sum()} of {len(series)} points inside the assumptions. "
+            f"Judged on the {inside} of {len(series)} points inside the assumptions. "
             f"At {series.at(outside[-1])} they fail. {failure}"
         )
     row = _row(sweep, kept, bound.name, Ruling(ruling.verdict, " ".join([ruling.reason, *notes])))

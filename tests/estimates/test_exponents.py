@@ -57,6 +57,18 @@ def test_a_late_turn_is_not_averaged_away_by_a_long_noisy_stretch():
     assert slope.lower <= 0 <= slope.upper
 
 
+def test_a_dense_sweep_is_read_over_a_stretch_long_enough_to_beat_its_noise():
+    position = np.linspace(0, 7, 2000)
+    noisy = -position + 0.01 * np.random.default_rng(0).standard_normal(2000)
+    slope = limiting_slope(curve(position, noisy, 0.0196))
+    assert -1.1 < slope.lower <= -1 <= slope.upper < -0.9
+
+
+def test_a_power_has_no_exponential_rate():
+    time = np.array([2.0, 4, 8, 16])
+    assert decay_rate(curve(time, -3 * np.log(time))) is None
+
+
 def test_the_rate_of_two_exponentials_is_the_slower():
     time = np.array([2.0, 4, 8, 16])
     rate = decay_rate(curve(time, np.log(np.exp(-0.3 * time) + np.exp(-time))))

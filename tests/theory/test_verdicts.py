@@ -129,6 +129,11 @@ def test_noise_alone_is_inconclusive_unless_the_bound_runs_away():
     assert verdict_on(noise)["verdict"] == "loose"
 
 
+def test_a_simulated_quantity_that_the_sweep_does_not_touch_is_constant_whatever_its_noise():
+    assert verdict_on(sampled({"gibbs": 0.4}, 0.1), "1")["verdict"] == "sharp"
+    assert verdict_on(sampled({"gibbs": 0.4 + ETAS}, 0.1), "1")["verdict"] == "inconclusive"
+
+
 def test_the_grid_is_preferred_to_simulation():
     both = pd.concat([sampled({"drift": 0.1}, 0.001), table({"drift": ETAS})])
     assert verdict_on(both, "eta")["verdict"] == "sharp"
