@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from flmc_theory.potentials.fingerprint import is_installed
 from flmc_theory.processes.simulation import simulate
 from flmc_theory.setting import Setting
 from flmc_theory.study.failures import cause
@@ -81,8 +84,28 @@ def attempt(job: Job, threads: int | None) -> Outcome:
 
 
 def pack(jobs: list[Job]) -> bytes:
-    """All jobs as one message. They then share their potential on a worker, and with it the cached laws."""
-    return cloudpickle.dumps(jobs)
+    """All jobs as one message. They then share their potential on a worker, and with it the cached laws.
+
+    The user's own modules travel as they are in memory. A worker that imported them could find no file, or
+    one that has been edited since, and would miss any global that was set after the import.
+    """
+    registered = cloudpickle.list_registry_pickle_by_value()
+    own = [
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and module.__name__ == name
+        and name not in registered
+        and str(vars(module).get("__file__")).endswith(".py")
+        and not is_installed(module)
+    ]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(jobs)
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 @lru_cache(maxsize=1)

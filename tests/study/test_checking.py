@@ -1,4 +1,7 @@
+import importlib
 import json
+import pickle
+import sys
 import threading
 from dataclasses import replace
 
@@ -147,6 +150,17 @@ def test_a_potential_that_cannot_be_recognised_or_sent_is_computed_here_each_tim
     for _ in range(2):
         ft.check(ft.Setting(locked), steps(2, 4), out=tmp_path, **QUICK | {"workers": 2})
     assert len(unmeasured) == 4
+
+
+def test_workers_get_a_users_module_as_it_is_in_memory(tmp_path, monkeypatch):
+    (tmp_path / "my_well.py").write_text("S = 1\ndef v(x): return S * x * x / 2\ndef dv(x): return S * x")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("my_well")
+    module.S = 3
+    packed = jobs.pack([jobs.Job(ft.Setting(ft.Potential.separable(module.v, module.dv)), "grid", 100, 0)])
+    del sys.modules["my_well"]  # as on a worker, which would import the file afresh
+    (job,) = pickle.loads(packed)
+    assert job.setting.potential.dv(np.ones(1)) == 3
 
 
 def test_a_failing_point_is_recorded_the_rest_finish_and_it_is_retried(tmp_path, monkeypatch, computed):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -149,6 +150,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_numbers(study, cluster, co
         killed.result()
     assert (computed, remote.failures) == ([], [])
     assert_frame_equal(remote.results, ft.check(study, workers=1).results, check_exact=True)
+
+
+def test_a_scheduler_that_does_not_answer_is_bad_input(study, monkeypatch):
+    monkeypatch.setattr("flmc_theory.study.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent, pytest.raises(ft.InputError, match="cannot reach a Dask scheduler"):
+        silent.bind(("127.0.0.1", 0))
+        ft.check(study, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
 
 
 def test_a_worker_with_other_libraries_computes_nothing(study, cluster, monkeypatch):
