@@ -1,7 +1,7 @@
 """Do the grid's intervals hold the truth on seeded random settings?
 
 Each setting is checked against closed forms (on `quadratic`), against a finer and wider grid, and, where it
-is cheap, against Monte Carlo. Run `python -m experiments.validation.grid`; it takes about a quarter of an hour.
+is cheap, against Monte Carlo. Run `python -m experiments.validation.grid`.
 """
 
 import math
@@ -65,7 +65,7 @@ def quadratic_laws(setting: Setting) -> dict[str, tuple[float, float]]:
 def stable_distance(first: tuple[float, float], second: tuple[float, float], alpha: float, q: float) -> float:
     """(E|Δcentre + Δscale·ξ|^q)^(1/q)."""
     shift, stretch = abs(first[0] - second[0]), abs(first[1] - second[1])
-    if stretch < 1e-12 * shift:
+    if stretch <= 1e-12 * shift:
         return shift
     offset = shift / stretch
     far = math.log(1e9 * (1 + offset))
@@ -127,7 +127,7 @@ def on_a_finer_grid(trial: Trial) -> dict[str, float]:
 
 
 def checks_of(trial: Trial, seed: int, simulate: bool) -> Iterator[dict[str, object]]:
-    """One row per comparison. The interval is the grid's, except against Monte Carlo, where it is that one's."""
+    """One row per comparison, with the grid's interval, or Monte Carlo's where that is compared."""
 
     def rows(
         against: str, setting: Setting, truths: dict[str, float], method: str
@@ -160,7 +160,8 @@ def validate(seeds: range, most_steps: float = 1e6, simulate: bool = True) -> pd
         trial = random_trial(seed, most_steps)
         about = {"seed": seed, "gamma": trial.gamma, "q": trial.q} | trial.setting.to_dict()
         rows += [about | row for row in checks_of(trial, seed, simulate)]
-    table = pd.DataFrame(rows).reindex(columns=list(dict.fromkeys([*pd.DataFrame(rows), "refused"])))
+    blank = dict.fromkeys(["quantity", "truth", "value", "lower", "upper", "refused"], math.nan)
+    table = pd.DataFrame([blank | row for row in rows])
     table["missed"] = (table["truth"] < table["lower"]) | (table["truth"] > table["upper"])
     table["half_width"] = (table["upper"] - table["lower"]) / 2
     return table

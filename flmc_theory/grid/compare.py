@@ -22,12 +22,12 @@ class Comparison:
 
 
 def common_levels(
-    lines: Sequence[Line], side: int, nodes: int, slices: int = 10
+    lines: Sequence[Line], side: int, nodes: int, slices: int = 10, faintest: float = 0.0
 ) -> tuple[Array, Array, float]:
     """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
     marks = [line.marks(side) for line in lines]
     heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
-    least = min(max(heavy or [own[0] for own in marks]), 0.25)
+    least = min(max(heavy or [faintest, *(own[0] for own in marks)]), 0.25)
     steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
     cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
     shares, weights = gauss(nodes)
@@ -44,7 +44,9 @@ def compare(
     """
     points, gaps, weights, tail_gaps, tail_weights = [], [], [], [], []
     for side in (-1, 1):
-        levels, masses, least = common_levels((first, second), side, 4 - min(coarseness, 1))
+        # Coarser comparisons stop sooner in a light tail, so that what lies beyond shows in the interval.
+        nodes, faintest = (3, 1e-10 * 5**coarseness) if coarseness else (4, 0.0)
+        levels, masses, least = common_levels((first, second), side, nodes, faintest=faintest)
         levels = np.r_[least, levels]
         here, there = first.quantiles(levels, side), second.quantiles(levels, side)
         index, power, cut = min(first.index(side), second.index(side)), 1.0, 0

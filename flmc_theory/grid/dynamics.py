@@ -1,12 +1,13 @@
 """X1, X2 and X3 as one kind of object: a velocity plus noise, continuous or in steps."""
 
+import itertools
 import math
 import warnings
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.integrate import odeint
+from scipy.integrate import solve_ivp
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.grid.limits import GridUnavailable
@@ -18,6 +19,7 @@ from flmc_theory.setting import drift_constant
 
 HUGE = 1e150  # stands for a velocity that overflows
 _MOST_TRACED_STEPS = 2000
+_MOST_TRACE_CALLS = 20_000
 _MOST_PATH_PANELS = 80
 
 
@@ -32,7 +34,7 @@ class Path:
     blurs: Array
     spread: float  # the bulk's width at the end
     travel: float  # the whole time, in units of the time that the bulk then takes to move by its width
-    # Above 1 if the journey is too long to resolve. The three fields above then describe a law that much wider.
+    # Above 1 if the journey is too long to resolve. The fields above then describe a law that much wider.
     smearing: float
 
 
@@ -172,9 +174,10 @@ def _trace_steps(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     durations += [dynamics.last_part] * (dynamics.last_part > 0)
     centre = dynamics.x0 + durations[0] * float(dynamics.velocity(np.array([dynamics.x0]))[0])
     states = [(centre, dynamics.noise_scale(durations[0]), 0.0)]
+    farthest = 1e4 * (abs(centre) + states[0][1] + 1) if dynamics.explosive else 1e30
     for duration in durations[1:]:
         centre, spread, stretch = states[-1]
-        if max(abs(centre), spread) > 1e30:
+        if max(abs(centre), spread) > farthest:
             raise GridUnavailable(f"FLA's steps diverge at eta = {dynamics.eta:g}")
         speed, rate = dynamics.pull(centre, spread)
         factor = max(abs(1 + duration * rate), 1e-3)
@@ -194,7 +197,12 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     first = min(first, 1e-3 / max(abs(stretch), abs(speed) / (1 + abs(x0)), 1 / HUGE))
     unit = dynamics.noise_scale(min(end, 1.0))
 
-    def rates(state: Array, log_time: float) -> Array:
+    too_rough = GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
+    calls = itertools.count()
+
+    def rates(log_time: float, state: Array) -> Array:
+        if next(calls) > _MOST_TRACE_CALLS:
+            raise too_rough
         spread = math.exp(min(max(state[1], -200), 200))
         speed, stretch = dynamics.pull(x0 + state[0], spread)
         widening = stretch + spread**-alpha / (alpha * dynamics.beta)
@@ -203,17 +211,12 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     # Even in log time for the early transient, and even in time for a steady journey.
     times = np.union1d(np.geomspace(first, end, 300), np.linspace(first, end, 600)[1:-1])
     start = [0.0, math.log(dynamics.noise_scale(first)), 0.0]
+    logs = np.unique(np.log(times))
+    tolerances = {"rtol": 1e-5, "atol": [1e-4 * unit, 1e-3, 1e-3]}
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a failure is read from the report
-        states, report = odeint(
-            rates,
-            start,
-            np.log(times),
-            rtol=1e-5,
-            atol=[1e-4 * unit, 1e-3, 1e-3],
-            mxstep=5000,
-            full_output=True,
-        )
-    if "successful" not in report["message"]:
-        raise GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
+        warnings.simplefilter("ignore")  # a failure is read from the result
+        traced = solve_ivp(rates, logs[[0, -1]], start, "LSODA", logs, **tolerances)
+    if not traced.success:
+        raise too_rough
+    times, states = np.exp(logs), traced.y.T
     return times, x0 + states[:, 0], np.exp(states[:, 1]), states[:, 2]

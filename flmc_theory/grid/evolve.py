@@ -31,7 +31,7 @@ def after_steps(change: Array, law: Array, steps: int) -> Array:
 
 
 def after_time(generator: Array, law: Array, time: float, steps: int, anchor: int) -> Array:
-    """exp(time·generator) · law, by an L-stable rational step of order 7, since the generator is very stiff."""
+    """exp(time·generator) · law, by an L-stable rational step of order 7: the generator is stiff."""
     fractions = [(resolvent(generator, pole * steps / time, anchor), weight) for pole, weight in _pade()]
     for _ in range(steps):
         law = np.sum([2 * (weight * solve(law)).real for solve, weight in fractions], axis=0)
@@ -85,7 +85,7 @@ def _pade() -> list[tuple[complex, complex]]:
     """The (3, 4) Padé approximant of exp(z) as Σ 2 Re[weight / (1 − z/pole)]."""
     top = Polynomial([math.comb(3, j) / math.perm(7, j) for j in range(4)])
     bottom = Polynomial([(-1) ** j * math.comb(4, j) / math.perm(7, j) for j in range(5)])
-    poles = [pole for pole in bottom.roots() if pole.imag > 0]
+    poles = [pole for pole in bottom.roots().astype(complex) if pole.imag > 0]
     weights = [-top(pole) / (bottom.deriv()(pole) * pole) for pole in poles]
     total = 2 * sum(weights).real
     return [(complex(pole), complex(weight / total)) for pole, weight in zip(poles, weights, strict=True)]

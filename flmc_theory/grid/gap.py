@@ -52,7 +52,7 @@ def _line_gap(potential: Potential, alpha: float, beta: float) -> Estimate:
 
 
 def _jump_gap(dynamics: Dynamics, mesh: Mesh, order: int) -> float:
-    """The generator is too stiff for its own small eigenvalues, but they are the large ones of its inverse."""
+    """The generator is too stiff to give its small eigenvalues, but they are its inverse's large ones."""
     inverse = resolvent(solve.generator(dynamics, mesh, order), 0.0, solve.anchor_row(dynamics, mesh))
     pi = solve.moments(dynamics, mesh, order)
 
@@ -66,7 +66,7 @@ def _jump_gap(dynamics: Dynamics, mesh: Mesh, order: int) -> float:
 
 
 def _diffusion_gap(gibbs: GibbsLine) -> Estimate:
-    """Extrapolated from birth-and-death chains. The coarser ones also end sooner, to show what that changes."""
+    """Extrapolated from birth-and-death chains. The coarser ones also end sooner, to show the effect."""
     values = []
     for cells, depth in ((24, math.inf), (12, 55.0)):
         edges = gibbs.panels.edges

@@ -14,6 +14,7 @@ from flmc_theory.grid.compare import common_levels
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine
+from flmc_theory.grid.overflow import check_explosion_is_accounted_for
 from flmc_theory.grid.solve import ORDERS, refinements
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import MOST_STEPS, Setting
@@ -168,7 +169,10 @@ def atoms(line: Line, slices: int = 10) -> tuple[Array, Array]:
 def lines_of(setting: Setting, process: str, time: float) -> tuple[Line, ...]:
     """A 1-d setting's law at every refinement."""
     if dynamics := dynamics_of(setting, process, time):
-        return refinements(dynamics)
+        lines = refinements(dynamics)
+        if dynamics.explosive:
+            check_explosion_is_accounted_for(dynamics, lines[0].moments[[0, -1], 0].sum())
+        return lines
     return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
 
 

@@ -14,6 +14,7 @@ from flmc_theory.processes.gibbs_line import gibbs_line
 
 _GAUSSIAN_DEPTH = 36.0  # a light tail ends where its density has fallen by e to this power
 _TAIL_REACH = 1e7  # a heavy tail is a pure power at this multiple of all that the drift can move
+_HIGHEST_CLIMB = 24.0  # of βf
 _MOST_RESTS = 60
 
 
@@ -52,9 +53,20 @@ def layout_of(dynamics: Dynamics) -> Layout:
     places.append(rests[shown])
     sizes.append(widths[shown] * np.maximum(1.5, 8 * np.exp(-dynamics.time / (alpha * settling[shown]))))
     finest = min(dynamics.beta * path.spread**alpha, dynamics.time, *settling[attracting])
+    if alpha > 2 - 1e-5 and dynamics.time > 1e8 * finest:
+        _check_barriers(dynamics, rests, attracting)
     place, size = np.concatenate(places), np.concatenate(sizes)
     inside = (ends[0] <= place) & (place <= ends[1])
     return Layout(origin, ends, place[inside], size[inside], rests, rests[attracting], finest)
+
+
+def _check_barriers(dynamics: Dynamics, rests: Array, attracting: Array) -> None:
+    """Given long enough, rounding would carry mass over a barrier that the process hardly ever climbs."""
+    heights = dynamics.beta * dynamics.potential.v(rests)
+    for well in np.nonzero(attracting)[0]:
+        low, high = sorted((int(well), int(heights.argmin())))
+        if heights[low : high + 1].max() - heights[well] > _HIGHEST_CLIMB:
+            raise GridUnavailable("the wells exchange mass too rarely for so long a time to be computed")
 
 
 def first_mesh(dynamics: Dynamics) -> Mesh:
@@ -71,14 +83,14 @@ def first_mesh(dynamics: Dynamics) -> Mesh:
     return fitted(Mesh.balanced(layout.origin, edges), dynamics)
 
 
-def fitted(mesh: Mesh, dynamics: Dynamics, slack: float = 2.0) -> Mesh:
-    """`mesh`, refined until it meets the process's layout within a factor `slack` and resolves its velocity."""
+def fitted(mesh: Mesh, dynamics: Dynamics) -> Mesh:
+    """`mesh`, refined until it meets the process's layout and resolves its velocity."""
     layout = layout_of(dynamics)
     places = layout.places - mesh.origin
     while True:
         away = np.maximum(0, np.maximum(mesh.edges[:-1, None] - places, places - mesh.edges[1:, None]))
-        marked = mesh.widths > slack * (layout.sizes + 3 * away).min(axis=1)
-        marked |= _hides_the_velocity(mesh, dynamics)
+        marked = mesh.widths > 2 * (layout.sizes + 3 * away).min(axis=1)
+        marked |= _hides_the_velocity(mesh, dynamics) | _hides_a_climb(mesh, dynamics)
         if not marked.any():
             return mesh
         mesh = mesh.split(marked)
@@ -119,6 +131,20 @@ def _hides_the_velocity(mesh: Mesh, dynamics: Dynamics) -> Array:
         return marked & (dynamics.eta * np.abs(speeds) < 100 * size).any(axis=1)
     # Mass thins as fast as it speeds up, and a polynomial can follow only a few e-folds of that.
     return marked | (np.ptp(np.arcsinh(speeds / (10 * usual)), axis=1) > 5)
+
+
+def _hides_a_climb(mesh: Mesh, dynamics: Dynamics) -> Array:
+    """Without long jumps, the faint density on a barrier sets the rate at which mass changes wells."""
+    layout = layout_of(dynamics)
+    wells = layout.wells
+    if dynamics.alpha < 1.999 or len(wells) < 2 or dynamics.time < 100 * layout.finest_time:
+        return np.full(len(mesh), False)
+    x = mesh.origin + mesh.at(np.linspace(0, 1, 9))
+    x = np.clip(x, wells[0], wells[-1])
+    basin = np.clip(np.searchsorted(wells, x) - (dynamics.velocity(x) < 0), 0, len(wells) - 1)
+    heights = dynamics.beta * dynamics.potential.v(x)
+    climbed = heights - dynamics.beta * dynamics.potential.v(wells)[basin]
+    return (np.ptp(heights, axis=1) > 4) & (climbed.min(axis=1) < _GAUSSIAN_DEPTH)
 
 
 def _end(dynamics: Dynamics, side: int) -> float:
@@ -184,7 +210,8 @@ def _end_of_x3(dynamics: Dynamics, side: int) -> float:
 def _rests(dynamics: Dynamics, origin: float, ends: tuple[float, float]) -> tuple[Array, Array]:
     """The zeros of the velocity, and which of them attract."""
     unit = dynamics.path.spread
-    scan = origin + unit * np.sinh(np.linspace(*np.arcsinh((np.array(ends) - origin) / unit), 6000))
+    first, last = np.arcsinh((np.array(ends) - origin) / unit)
+    scan = origin + unit * np.sinh(np.linspace(first, last, 6000))
     near = np.geomspace(1e-4, 1e2, 150)
     known = (dynamics.potential.minima[:_MOST_RESTS] + np.r_[-near, near]).ravel()
     scan = np.union1d(scan, known[(ends[0] < known) & (known < ends[1])])

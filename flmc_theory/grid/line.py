@@ -28,7 +28,7 @@ class Line(Protocol):
         """The points beyond which lie these probabilities."""
 
     def marks(self, side: int) -> Array:
-        """Rising tail probabilities between which the quantiles are smooth. The first is the least resolved."""
+        """Rising tail probabilities, from the least that is resolved, with smooth quantiles between."""
 
     def index(self, side: int) -> float:
         """The power at which the tail falls; infinite for a light tail."""
@@ -69,7 +69,7 @@ class PanelLine:
         return tail, np.einsum("...l,...l", values[..., :-1], slope[panel])
 
     def _tail_and_density(self, x: Array, side: int) -> tuple[Array, Array]:
-        edges, _, before = self._seen_from[side]
+        edges = self._seen_from[side][0]
         y = side * (self.mesh.origin - x)
         inside = np.clip(y, edges[0], edges[-1])
         panel = np.clip(np.searchsorted(edges, inside) - 1, 0, len(edges) - 2)

@@ -14,7 +14,7 @@ from flmc_theory import stable
 from flmc_theory.arrays import Array
 from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
 
-# Stability needs the jumps longer than a panel over 2·order², which 2 to this power exceeds with room to spare.
+# Stability needs the jumps longer than a panel over 2·order², which 2 to this power exceeds.
 _STIFFEST_HALVINGS = 9
 
 

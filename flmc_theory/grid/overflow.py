@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from flmc_theory.setting import drift_constant
 _MOST_LAST_STEPS = 60
 
 
+@lru_cache(maxsize=64)
 def lost_share(fla: Dynamics) -> float:
     """The share of paths that have overflowed by the end.
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from flmc_theory.estimate import Estimate
 from flmc_theory.grid.limits import GridUnavailable
 
-# A smooth problem's error falls about fivefold with each mode. This also covers a cusp, where it falls slowly.
+# A smooth problem's error falls about fivefold with each mode. This also covers a cusp, where it is slow.
 _SAFETY = 4.0
 
 

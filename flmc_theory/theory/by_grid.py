@@ -38,7 +38,7 @@ def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     if x2 and x2.path.smearing > _MOST_SMEARING:
         raise GridUnavailable("FLA's law is too narrow for the distance that it travels")
     laws: dict[str, Refinements] = {}
-    if x1 and x2 and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
+    if x1 and x2 and not x2.explosive and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
         laws["X1"], laws["X2"] = solve.twins(x1, x2)
     for process in sorted((needed | ({"X2"} if x2 else set())) - laws.keys()):
         laws[process] = lines_of(setting, process, setting.time)
@@ -46,7 +46,7 @@ def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     measurement = Measurement({}, excess=(np.full(1, math.inf), np.ones(1)), lost_share=1.0)
     if x2:
         measurement.lost_share = overflow.lost_share(x2)
-        measurement.excess = _excess(setting, x2, laws["X2"][0], measurement.lost_share)
+        measurement.excess = _excess(setting, laws["X2"][0], measurement.lost_share)
     for name, (first, second) in pairs.items():
         if first == second:
             measurement.estimates[name] = _ZERO
@@ -64,7 +64,7 @@ def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
 def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate, Gaps]:
     """W_q between two exact laws in d = 1, and their quantile differences with probabilities."""
     q = checks.order(q)
-    lines: list[Refinements] = [first.lines, second.lines]
+    lines: Sequence[Refinements] = [first.lines, second.lines]
     one, other = (dynamics_of(law.setting, law.process, law.time) for law in (first, second))
     same_pi = (
         first.setting.potential is second.setting.potential and first.setting.beta == second.setting.beta
@@ -77,11 +77,11 @@ def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate,
     if one and other and _share_their_jumps(one, other):
         growth = _gap_growth(one, first.lines[0])
         if (one.process, other.process) == ("X1", "X2") and one.x0 == other.x0:
-            lines = list(solve.twins(one, other))
+            lines = solve.twins(one, other)
         elif (one.process, other.process) == ("X2", "X1") and one.x0 == other.x0:
-            lines = list(solve.twins(other, one))[::-1]
+            lines = solve.twins(other, one)[::-1]
     if compare(lines[0][0], lines[1][0], q, 0, growth).distance == math.inf:
-        if growth is None and all(math.isclose(*(law[0].index(side) for law in lines)) for side in (-1, 1)):
+        if growth is None and _tails_match(lines[0][0], lines[1][0]):
             raise GridUnavailable(f"at q = {q:g} the distance is finite only if the two tails match exactly")
         return _infinite(f"a tail is too heavy for q = {q:g}")
     return _distance("the distance", lines[0], lines[1], q, growth)
@@ -91,6 +91,13 @@ def _infinite(reason: str) -> tuple[Estimate, Gaps]:
     return Estimate(math.inf, math.inf, math.inf, "grid", "numerical", reason), (
         np.full(1, math.inf),
         np.ones(1),
+    )
+
+
+def _tails_match(first: Line, second: Line) -> bool:
+    far = np.array([1e-20])
+    return all(
+        np.allclose(first.quantiles(far, side), second.quantiles(far, side), rtol=1e-3) for side in (-1, 1)
     )
 
 
@@ -157,10 +164,7 @@ def _mean_excesses(setting: Setting, lines: Refinements) -> tuple[Array, float]:
     return np.array(means), _RELATIVE_FLOOR * abs(means[0]) + 1e-14 * abs(potential.f_star)
 
 
-def _excess(setting: Setting, fla: Dynamics, line: Line, lost_share: float) -> Gaps:
-    assert isinstance(line, PanelLine)
-    if fla.explosive:
-        overflow.check_explosion_is_accounted_for(fla, line.moments[[0, -1], 0].sum())
+def _excess(setting: Setting, line: Line, lost_share: float) -> Gaps:
     points, weights = atoms(line, 2000)
     with np.errstate(all="ignore"):
         values = np.fmin(setting.potential.v(points) - setting.potential.f_star, np.inf)
