@@ -193,6 +193,8 @@ class _Reader:
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     if not exponent.is_Number:
+        if base.is_Number and not base > 0:
+            raise InputError(f"a number raised to a variable power must be above 0; got {float(base):g}")
         return base**exponent
     power = float(exponent)
     if abs(power) > LARGEST_EXPONENT:

@@ -10,8 +10,8 @@ from flmc_theory import checks, formulas
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.rays import growth_exponent
-from flmc_theory.potentials.vetting import call_checked, sample_points
+from flmc_theory.potentials.rays import growth_exponent, show_point
+from flmc_theory.potentials.vetting import sample_points
 
 MOST_COORDINATES = 1000
 _X = sympy.Symbol("x")
@@ -47,7 +47,7 @@ def formula_potential(
     for symbol in symbols:
         if symbol not in expression.free_symbols:
             raise InputError(
-                f"f has no minimum that confines: in d = {dim or highest} the formula does not depend on {symbol}"
+                f"f has no minimum that confines: in d = {dim or highest} it does not depend on {symbol}"
             )
     potential = _coupled(expression, symbols, name)
     terms = _one_variable_terms(expression, symbols)
@@ -96,7 +96,12 @@ def _functions(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> tuple[Fun
         return slope
 
     x = sample_points(len(symbols))
-    call_checked("the formula", f, (len(x),), x)
+    undefined = np.isnan(f(x))
+    if undefined.any():
+        raise InputError(
+            f"the formula is not a number at x = {show_point(x[undefined][0])}; "
+            "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
+        )
     return f, grad
 
 

@@ -15,8 +15,9 @@ from flmc_theory import checks
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes.drift import fractional_drift
 from flmc_theory.setting import drift_constant
-from flmc_theory.theory.dissipativity import largest_m, smallest_b
+from flmc_theory.theory.dissipativity import largest_m, smallest_b, witness_at
 from flmc_theory.theory.holder import holder_constant
 from flmc_theory.theory.probes import Witness
 
@@ -58,8 +59,6 @@ class Audit:
     @cached_property
     def drift_difference(self) -> dict[float, float]:
         """The first coordinate of b + c∇f, by the distance from the minimiser along the first axis."""
-        from flmc_theory.processes.drift import fractional_drift
-
         potential = self.potential.factors[0] if self.potential.factors else self.potential
         x = np.repeat(potential.minima[:1], len(DRIFT_PROBES), axis=0)
         x[:, 0] += DRIFT_PROBES
@@ -101,6 +100,9 @@ class Audit:
             "E f(W[k])": "finite" if self.mean_is_finite else "infinite, since p ≥ α and α < 2",
             "X3's drift": self.drift_growth,
         }
+        lowest = float(self.potential.f(self.potential.minima[:1])[0])
+        if not math.isclose(lowest, self.f_star, rel_tol=1e-6, abs_tol=1e-9):
+            rows["minimum"] += f", though the search found nothing below {lowest:.7g}"
         if self.alpha < 2:
             listed = ", ".join(f"{value:.3g} at {r:g}" for r, value in self.drift_difference.items())
             rows["b + c∇f"] = f"{listed} from the minimiser along the first axis (β = {self.beta:g})"
@@ -211,7 +213,7 @@ def _dissipativity(potential: Potential) -> tuple[list[tuple[float, float]], Wit
 
     def b_for(m: float) -> float:
         # Σ|x_i|^(1+γ) ≥ ‖x‖^(1+γ) for γ ≤ 1, so the coordinates' b add up.
-        return sum(count * smallest_b(piece, gamma, m) for piece, count in counts.items())
+        return sum(count * smallest_b(piece, gamma, m)[0] for piece, count in counts.items())
 
     if "m" in known:
         largest = known["m"]
@@ -233,5 +235,7 @@ def _dissipativity(potential: Potential) -> tuple[list[tuple[float, float]], Wit
         pairs[0] = (largest, known["b"])
     pairs = [(m, b) for m, b in pairs if b < math.inf]
     if not pairs:
-        return [], _in_whole_space(witness, potential, weakest)
+        ends = {piece: smallest_b(piece, gamma, SHARES_OF_M[-1] * largest) for piece in counts}
+        weakest = max(ends, key=lambda piece: ends[piece][0])
+        return [], _in_whole_space(witness_at(weakest, gamma, ends[weakest][1]), potential, weakest)
     return pairs, None

@@ -6,6 +6,8 @@ from typing import Any
 
 from flmc_theory import checks
 from flmc_theory.estimate import strict_json
+from flmc_theory.grid.gap import spectral_gap
+from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 from flmc_theory.theory.assumptions import Audit, audit, holder_exponent, q_window
@@ -131,12 +133,6 @@ def _mixing_rate(setting: Setting, given: float | None) -> tuple[float, str | No
         return checks.positive("lambda_star", given), "given", None
     if setting.potential.factors is None:
         return math.nan, None, "B3 is undefined: λ* is measured only for a separable f; give lambda_star"
-    try:
-        from flmc_theory.grid.gap import spectral_gap
-        from flmc_theory.grid.laws import GridUnavailable
-    except ImportError:
-        return math.nan, None, "B3 is undefined: no grid"
-
     try:
         gap = spectral_gap(setting.potential, setting.alpha, setting.beta)
     except GridUnavailable as error:

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.rays import show_point
-from flmc_theory.theory.probes import Witness, norm, probe_points
+from flmc_theory.theory.probes import FARTHEST, Witness, norm, probe_points
 
 
 @lru_cache(maxsize=4)
@@ -38,7 +38,9 @@ def _descend(objective: Callable[[Array], tuple[float, Array]], start: Array) ->
 def _weakest_on_sphere(potential: Potential, gamma: float, radius: float) -> tuple[float, Array]:
     """The least ⟨x, ∇f(x)⟩/‖x‖^(1+γ) at about this radius, and where."""
     x, length, pull = _pull(potential)
-    shell = (length <= radius * 1.01) & (length >= length[length <= radius * 1.01].max() / 2)
+    inside = length <= radius * 1.01
+    thickness = 90 if potential.dim == 1 and radius > 1e10 else 2  # enough points to see an oscillation
+    shell = inside & (length >= length[inside].max() / thickness)
     ratios = pull[shell] / length[shell] ** (1 + gamma)
     if potential.dim == 1 or not ratios.min() > 0:
         return float(ratios.min()), x[shell][ratios.argmin()]
@@ -63,39 +65,60 @@ def largest_m(potential: Potential, gamma: float) -> tuple[float, Witness]:
     near, _ = _weakest_on_sphere(potential, gamma, min(10.0, outermost / 8))
     middle, _ = _weakest_on_sphere(potential, gamma, max(math.sqrt(outermost), min(outermost / 4, 1e4)))
     far, point = _weakest_on_sphere(potential, gamma, outermost)
-    sentence = (
-        f"f is not dissipative with γ = {gamma:g}: ⟨x, ∇f(x)⟩/‖x‖^(1+γ) is {far:.3g} at "
-        f"x = {show_point(point)}, and does not stay above any m > 0"
-    )
-    witness = Witness(sentence, [point.tolist()])
+    witness = witness_at(potential, gamma, point)
     # A slow direction that lies along no axis is found only to rounding, so the ratio stalls short of 0.
     stalled = potential.dim > 1 and far < 1e-9 * near
-    if far <= 0 or far < 0.85 * middle or stalled or potential.growth < 1 + gamma - 1e-9:
+    if far <= 0 or stalled or potential.growth < 1 + gamma - 1e-9:
         return 0.0, witness
-    return (math.inf if far > 1.5 * middle else float(f"{far:.14g}")), witness
+    if far > 1.5 * middle:
+        return math.inf, witness
+    if outermost > FARTHEST / 2 and abs(far - middle) > 1e-13 * far:
+        # A lower power of ‖x‖ that fades slowly leaves a geometric series, whose sum we know.
+        radii = np.geomspace(1e18, FARTHEST, 4)
+        steps = np.diff([_weakest_on_sphere(potential, gamma, radius)[0] for radius in radii])
+        early, late = steps[1:] / steps[:-1]
+        limit = far + steps[-1] * late / (1 - late)
+        if 0 < late < 1 and abs(late - early) < 1e-3 * late and limit > 1e-3 * far:
+            return float(f"{limit:.11g}"), witness
+    return (0.0 if far < 0.85 * middle else float(f"{far:.14g}")), witness
+
+
+@np.errstate(all="ignore")
+def witness_at(potential: Potential, gamma: float, point: Array) -> Witness:
+    ratio = point @ potential.grad(point[None])[0] / norm(point) ** (1 + gamma)
+    sentence = (
+        f"f is not dissipative with γ = {gamma:g}: ⟨x, ∇f(x)⟩/‖x‖^(1+γ) is {ratio:.3g} at "
+        f"x = {show_point(point)}, and does not stay above any m > 0"
+    )
+    return Witness(sentence, [point.tolist()])
 
 
 @lru_cache(maxsize=4096)
 @np.errstate(all="ignore")
-def smallest_b(potential: Potential, gamma: float, m: float) -> float:
-    """The supremum of m‖x‖^(1+γ) − ⟨x, ∇f(x)⟩, which may be infinite."""
-    x, length, pull = _pull(potential)
-    demand = m * length ** (1 + gamma)
+def smallest_b(potential: Potential, gamma: float, m: float) -> tuple[float, Array]:
+    """The supremum of m‖x‖^(1+γ) − ⟨x, ∇f(x)⟩, which may be infinite, and where the search ended."""
+    # Lowering m by a hair drowns the rounding of two huge and equal terms. A true maximum does not notice.
+    tight, point = _largest_shortfall(potential, gamma, m * (1 - 1e-12))
+    loose, _ = _largest_shortfall(potential, gamma, m * (1 - 1e-9))
+    size = norm(point)
+    pushed_out = size > 1e6 * (1 + np.abs(potential.minima).max()) and tight > m * size ** (1 + gamma)
+    if pushed_out or size > FARTHEST / 1e3 or not tight <= loose * (1 + 1e-3) + 1e-7 * m:
+        return math.inf, point
+    return (tight if tight > 1e-100 * m else 0.0), point
 
-    def supremum(allowance: float) -> float:
-        """With m lowered by a share `allowance`, which drowns the rounding of two huge and equal terms."""
-        lowered = m * (1 - allowance)
 
-        def surplus(point: Array) -> tuple[float, Array]:
-            value, slope = _pull_and_slope(potential, point)
-            size = max(norm(point), 1e-300)
-            return value - lowered * size ** (1 + gamma), slope - lowered * (
-                1 + gamma
-            ) * size**gamma * point / size
+def _largest_shortfall(potential: Potential, gamma: float, m: float) -> tuple[float, Array]:
+    def surplus(point: Array) -> tuple[float, Array]:
+        value, slope = _pull_and_slope(potential, point)
+        size = max(norm(point), 1e-300)
+        return value - m * size ** (1 + gamma), slope - m * (1 + gamma) * size**gamma * point / size
 
-        shortfall = demand * (1 - allowance) - pull
-        starts = x[np.argsort(-shortfall)[: 1 if potential.dim == 1 else 4]]
-        return max(0.0, *(-float(_descend(surplus, start)[0]) for start in starts))
+    def worst(x: Array, length: Array, pull: Array, count: int) -> Array:
+        return x[np.argsort(pull - m * length ** (1 + gamma))[:count]]
 
-    tight, loose = supremum(1e-12), supremum(1e-9)
-    return tight if tight <= loose * (1 + 1e-3) + 1e-7 * m and tight < 1e30 * m else math.inf
+    starts = worst(*_pull(potential), count=1 if potential.dim == 1 else 4)
+    if potential.dim == 1:  # the probes may be too sparse there for an oscillating gradient
+        x = np.geomspace(0.5, 2, 4001)[:, None] * starts
+        starts = worst(x, norm(x), (x * potential.grad(x))[:, 0], count=1)
+    value, point = min((_descend(surplus, start) for start in starts), key=lambda found: found[0])
+    return max(0.0, -float(value)), point

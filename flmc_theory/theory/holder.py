@@ -11,6 +11,7 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.rays import show_point
 from flmc_theory.theory.probes import Witness, norm, probe_points
 
+_QUOTIENT = "‖∇f(x) − ∇f(y)‖/‖x − y‖^γ"
 _STILL_GROWING = 1.15  # a quotient that gains this much toward a limit has no bound there
 _RESOLVED = 1e-7  # the relative distance of a pair whose quotient rounding cannot spoil
 
@@ -37,16 +38,18 @@ def holder_constant(potential: Potential, gamma: float) -> tuple[float, Witness]
     gaps = norm(candidates[:, 0] - candidates[:, 1])
     resolved = gaps >= _RESOLVED * np.maximum(norm(candidates[:, 0]), 1e-3)
     constant = float(values[resolved].max())
-    if values.max() > _STILL_GROWING * constant:
+    pair = candidates[resolved][values[resolved].argmax()]
+    widened = pair + 0.05 * (pair - pair[::-1])
+    beside_a_pole = _quotients(potential, gamma, widened[None])[0] < 1e-3 * constant
+    if beside_a_pole or values.max() > _STILL_GROWING * constant:
         pair = candidates[values.argmax()]
-        where = f"is {values.max():.3g} for two points {gaps[values.argmax()]:.1g} apart"
         sentence = (
-            f"the gradient is not Hölder with γ = {gamma:g}: ‖∇f(x) − ∇f(y)‖/‖x − y‖^γ {where} near "
-            f"x = {show_point(pair[0])}, and grows as they close in"
+            f"the gradient is not Hölder with γ = {gamma:g}: {_QUOTIENT} reaches {values.max():.3g} for two "
+            f"points {gaps[values.argmax()]:.1g} apart near x = {show_point(pair[0].round(9))}, "
+            "and grows as the search looks closer"
         )
         return math.inf, Witness(sentence, pair.tolist())
-    pair = candidates[resolved][values[resolved].argmax()]
-    return constant, Witness(f"‖∇f(x) − ∇f(y)‖/‖x − y‖^γ {_value_at(constant, pair)}", pair.tolist())
+    return constant, Witness(f"{_QUOTIENT} {_value_at(constant, pair)}", pair.tolist())
 
 
 def _value_at(quotient: float, pair: Array) -> str:
@@ -105,7 +108,8 @@ def _climb(potential: Potential, gamma: float, pair: Array) -> Array:
 def _roughest_neighbours(lines: Array, slopes: Array, gamma: float) -> Array:
     """Adjacent points between which the gradient changes most, in size or for their distance."""
     x, y = lines[:, :-1], lines[:, 1:]
-    chosen = []
+    # Also two pairs far out, where a gradient that oscillates ever faster shows itself.
+    chosen = [np.abs(norm(x) - radius).argmin(keepdims=True).ravel() for radius in (1e4, 1e5)]
     for exponent in (gamma, 1.0):
         values = _quotient(x, y, slopes[:, :-1], slopes[:, 1:], exponent)
         chosen.append(np.argsort(-np.where(norm(x) < 1e7, values, 0), axis=None)[:12])
@@ -142,7 +146,7 @@ def _far_witness(potential: Potential, gamma: float, pairs: Array, quotients: Ar
         rounded, values = pairs[shown], quotients[shown]
     exponent = "for any γ ≤ 1: at γ = 1," if gamma == 1 else f"with γ = {gamma:g}:"
     sentence = (
-        f"the gradient is not Hölder {exponent} ‖∇f(x) − ∇f(y)‖/‖x − y‖^γ {_value_at(values[0], rounded[0])}, "
+        f"the gradient is not Hölder {exponent} {_QUOTIENT} {_value_at(values[0], rounded[0])}, "
         f"{_value_at(values[1], rounded[1])}, and grows without limit"
     )
     return Witness(sentence, rounded[1].tolist())

@@ -24,9 +24,8 @@ def probe_points(potential: Potential) -> Array:
     dim = potential.dim
     count = 4000 if dim == 1 else 60
     near = np.geomspace(1e-3, 1e4, count)
-    radii = np.concatenate(
-        [np.geomspace(1e-8, 1e-3, count // 12), near[1:-1], np.geomspace(1e4, FARTHEST, 29)]
-    )
+    far = np.geomspace(1e4, FARTHEST, 1121 if dim == 1 else 29)
+    radii = np.concatenate([np.geomspace(1e-8, 1e-3, count // 12), near[1:-1], far])
     steps = np.concatenate([-radii[::-1], [0], radii])
     centres = np.vstack([np.zeros(dim), potential.minima[: 8 if dim == 1 else 2]])
     lines = directions(dim, most=max(2, min(24, 3000 // dim)))
