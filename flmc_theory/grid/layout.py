@@ -54,19 +54,25 @@ def layout_of(dynamics: Dynamics) -> Layout:
     sizes.append(widths[shown] * np.maximum(1.5, 8 * np.exp(-dynamics.time / (alpha * settling[shown]))))
     finest = min(dynamics.beta * path.spread**alpha, dynamics.time, *settling[attracting])
     if alpha > 2 - 1e-5 and dynamics.time > 1e8 * finest:
-        _check_barriers(dynamics, rests, attracting)
+        _check_barriers(dynamics, rests, attracting, ends)
     place, size = np.concatenate(places), np.concatenate(sizes)
     inside = (ends[0] <= place) & (place <= ends[1])
     return Layout(origin, ends, place[inside], size[inside], rests, rests[attracting], finest)
 
 
-def _check_barriers(dynamics: Dynamics, rests: Array, attracting: Array) -> None:
+def _check_barriers(dynamics: Dynamics, rests: Array, attracting: Array, ends: tuple[float, float]) -> None:
     """Given long enough, rounding would carry mass over a barrier that the process hardly ever climbs."""
+    too_rare = GridUnavailable("the wells exchange mass too rarely for so long a time to be computed")
+    if dynamics.time == math.inf:  # then even a well beyond the mesh gets its share
+        minima = dynamics.potential.minima[:, 0]
+        depths = dynamics.beta * (dynamics.potential.v(minima) - dynamics.potential.f_star)
+        if ((depths < _GAUSSIAN_DEPTH) & ((minima < ends[0]) | (minima > ends[1]))).any():
+            raise too_rare
     heights = dynamics.beta * dynamics.potential.v(rests)
     for well in np.nonzero(attracting)[0]:
         low, high = sorted((int(well), int(heights.argmin())))
         if heights[low : high + 1].max() - heights[well] > _HIGHEST_CLIMB:
-            raise GridUnavailable("the wells exchange mass too rarely for so long a time to be computed")
+            raise too_rare
 
 
 def first_mesh(dynamics: Dynamics) -> Mesh:

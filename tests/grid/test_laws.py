@@ -138,5 +138,6 @@ def test_at_alpha_two_mass_crosses_a_high_barrier_at_the_true_rate_or_the_law_is
     crossed = ft.spectral_gap(twin_wells, 2, 14).value * setting.time / 2
     assert crossed < 1e-6
     assert ft.exact_law(setting, "X1").cdf(0) == pytest.approx(crossed, rel=1e-3)
-    with pytest.raises(GridUnavailable, match="too rarely"):
-        ft.exact_law(replace(setting, beta=40, steps="inf"), "X2")
+    for beta in (20, 40, 400):
+        with pytest.raises(GridUnavailable, match="too rarely"):
+            ft.exact_law(replace(setting, beta=beta, steps="inf"), "X2")
