@@ -51,7 +51,8 @@ def _key(name: str) -> str:
 def _rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        if "".join(cells).strip() and not cells[0].startswith("#"):
+        # A comment is "# " and text. "#DIV/0!" and "#N/A" are bad values, whose rows must not vanish.
+        if "".join(cells).strip() and not re.match(r"#(\s|$)", cells[0]):
             yield reader.line_num, cells
 
 

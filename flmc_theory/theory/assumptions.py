@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks
+from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential
@@ -59,10 +60,9 @@ class Audit:
     @cached_property
     def drift_difference(self) -> dict[float, float]:
         """The first coordinate of b + c∇f, by the distance from the minimiser along the first axis."""
-        potential = self.potential.factors[0] if self.potential.factors else self.potential
-        x = np.repeat(potential.minima[:1], len(DRIFT_PROBES), axis=0)
-        x[:, 0] += DRIFT_PROBES
-        difference = fractional_drift(potential, x, self.alpha, self.beta) + self.c * potential.grad(x)
+        line = self.potential.factors[0] if self.potential.factors else _first_axis(self.potential)
+        x = line.minima[0] + np.array(DRIFT_PROBES)[:, None]
+        difference = fractional_drift(line, x, self.alpha, self.beta) + self.c * line.grad(x)
         return dict(zip(DRIFT_PROBES, difference[:, 0].tolist(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,6 +112,19 @@ class Audit:
         title = f"Audit of {self.potential.name} in d = {self.potential.dim} at α = {self.alpha:g}"
         rows = [f"  {topic:<17}{text}" for topic, text in self.findings().items()]
         return "\n".join([f"{title} (c = {self.c:.7g})", *rows])
+
+
+def _first_axis(potential: Potential) -> Potential:
+    """f along the first axis through its minimiser, which is all that b's first coordinate depends on."""
+    best = potential.minima[:1]
+
+    def embedded(x: Array) -> Array:
+        return np.hstack([x, np.repeat(best[:, 1:], len(x), axis=0)])
+
+    line = Potential.trusted(
+        lambda x: potential.f(embedded(x)), lambda x: potential.grad(embedded(x))[:, :1], 1, "axis", None
+    )
+    return line.declare("searched", minima=best[:, :1], growth=potential.growth)
 
 
 def holder_exponent(potential: Potential) -> float:
@@ -233,7 +246,9 @@ def _dissipativity(potential: Potential) -> tuple[list[tuple[float, float]], Wit
     pairs = [(share * largest, b_for(share * largest)) for share in SHARES_OF_M]
     if "b" in known:
         pairs[0] = (largest, known["b"])
-    pairs = [(m, b) for m, b in pairs if b < math.inf]
+    # An m without a finite b rules out every larger m, whatever the search made of those.
+    ceiling = min((m for m, b in pairs if b == math.inf), default=math.inf)
+    pairs = [(m, b) for m, b in pairs if m < ceiling]
     if not pairs:
         ends = {piece: smallest_b(piece, gamma, SHARES_OF_M[-1] * largest) for piece in counts}
         weakest = max(ends, key=lambda piece: ends[piece][0])

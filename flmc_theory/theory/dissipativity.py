@@ -110,7 +110,7 @@ def smallest_b(potential: Potential, gamma: float, m: float) -> tuple[float, Arr
 def _largest_shortfall(potential: Potential, gamma: float, m: float) -> tuple[float, Array]:
     def surplus(point: Array) -> tuple[float, Array]:
         value, slope = _pull_and_slope(potential, point)
-        size = max(norm(point), 1e-300)
+        size = max(float(norm(point)), 1e-300)
         return value - m * size ** (1 + gamma), slope - m * (1 + gamma) * size**gamma * point / size
 
     def worst(x: Array, length: Array, pull: Array, count: int) -> Array:

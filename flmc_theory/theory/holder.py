@@ -93,7 +93,7 @@ def _climb(potential: Potential, gamma: float, pair: Array) -> Array:
         ends = pair + unit * shift.reshape(pair.shape)
         change, gap = np.subtract(*potential.grad(ends)), ends[0] - ends[1]
         size, length = norm(change), norm(gap)
-        if not (0 < size < math.inf and length > _RESOLVED * max(norm(ends[0]), 1e-3)):
+        if not (0 < size < math.inf and length > _RESOLVED * max(float(norm(ends[0])), 1e-3)):
             return 1e3, np.zeros(shift.shape)
         step = 1e-4 * length
         ahead, behind = (potential.grad(ends + sign * step * change / size) for sign in (1, -1))
@@ -109,7 +109,7 @@ def _roughest_neighbours(lines: Array, slopes: Array, gamma: float) -> Array:
     """Adjacent points between which the gradient changes most, in size or for their distance."""
     x, y = lines[:, :-1], lines[:, 1:]
     # Also two pairs far out, where a gradient that oscillates ever faster shows itself.
-    chosen = [np.abs(norm(x) - radius).argmin(keepdims=True).ravel() for radius in (1e4, 1e5)]
+    chosen = [np.ravel(np.abs(norm(x) - radius).argmin()) for radius in (1e4, 1e5)]
     for exponent in (gamma, 1.0):
         values = _quotient(x, y, slopes[:, :-1], slopes[:, 1:], exponent)
         chosen.append(np.argsort(-np.where(norm(x) < 1e7, values, 0), axis=None)[:12])

@@ -89,6 +89,7 @@ def test_a_file_as_people_save_it_gives_the_clean_numbers(tmp_path, text):
         (CLEAN.replace("70", ""), "line 3, column 'mass' has no value"),
         (CLEAN.replace("70", "NaN"), "line 3, column 'mass' has 'NaN'"),
         (CLEAN.replace("70", "7,0"), "line 3 has 4 cells"),
+        (CLEAN.replace("-1.25", "#DIV/0!"), "line 3, column 'dose' has '#DIV/0!'"),
         (CLEAN + "Total,1,2\n", "line 5 is a summary"),
         ("a,y\nred,1\nblue,2\n", "column 'a' holds no plain numbers"),
         ('a,y\n"1,234",1\n5,2\n', "decimals or thousands"),
