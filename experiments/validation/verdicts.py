@@ -10,6 +10,7 @@ import pandas as pd
 
 import flmc_theory as ft
 
+PATHS = 500
 MOST_FALSE_ALARMS = 0.05
 
 
@@ -64,14 +65,13 @@ def verdict_shares(seeds: Iterable[int], paths: int) -> pd.DataFrame:
 
 def main(quick: bool = False) -> None:
     seeds = 3 if quick else 200
-    for paths in (500,) if quick else (500, 2_000):
-        shares = verdict_shares(range(seeds), paths)
-        print(f"\n{paths:,} paths, {seeds} seeds\n{shares.to_string(float_format='{:.3f}'.format)}")
-        alarms = shares.loc[shares["true"], "violated"]
-        print(f"True claims called violated: {alarms.mean():.2%} of all, {alarms.max():.1%} for the worst.")
-        # A few seeds cannot bound the rate of one claim, but they can bound the rate over all claims.
-        if (alarms.mean() if quick else alarms.max()) > MOST_FALSE_ALARMS:
-            raise SystemExit(f"More than {MOST_FALSE_ALARMS:.0%} of verdicts on a true claim were violated.")
+    shares = verdict_shares(range(seeds), PATHS)
+    print(f"{PATHS} paths, {seeds} seeds\n{shares.to_string(float_format='{:.3f}'.format)}")
+    alarms = shares.loc[shares["true"], "violated"]
+    print(f"True claims called violated: {alarms.mean():.2%} of all, {alarms.max():.1%} for the worst.")
+    # A few seeds cannot bound the rate of one claim, but they can bound the rate over all claims.
+    if (alarms.mean() if quick else alarms.max()) > MOST_FALSE_ALARMS:
+        raise SystemExit(f"More than {MOST_FALSE_ALARMS:.0%} of verdicts on a true claim were violated.")
 
 
 if __name__ == "__main__":

@@ -169,7 +169,8 @@ def frame(ax: Axes, shown: Iterable[Array], notes: Sequence[str]) -> None:
         low, high = low - margin, high + margin
         share = min(0.6, (1.3 * size * len(lines) + 2) / height) if lines else 0
         ax.set_ylim(10**low, 10 ** min(high + (high - low) * share / (1 - share), 300))
-        set_log_ticks(ax.yaxis, 10**low, 10**high, max(3, int(height * (1 - share) / (1.9 * size))))
+        clear = high - (0 if lines else (high - low) * 0.5 * size / height)  # of the title above
+        set_log_ticks(ax.yaxis, 10**low, 10**clear, max(3, int(height * (1 - share) / (1.9 * size))))
         ax.grid(True, axis="y")
     else:
         ax.set_ylim(1, 10)

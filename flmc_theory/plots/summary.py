@@ -89,7 +89,7 @@ def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
     for rows in groups[:MOST_CLAIM_LINES]:
         first = rows.iloc[0]
         vanished = (rows["verdict"] == LOOSE) & (rows["bound"].str.strip().str.lower() == VANISHES)
-        outcome = rows["verdict"].mask(vanished, HOLDS)
+        outcome = rows["verdict"].mask(vanished | rows.apply(tests_no_rate, axis=1), HOLDS)
         parts = [
             f"{listed(f'“{bound}”' for bound in bounds)} {words[len(bounds) > 1]}"
             for name, words in _CLAIM_WORDS.items()
@@ -181,7 +181,7 @@ def _parts(rows: pd.DataFrame, results: pd.DataFrame) -> Iterator[Finding]:
             results[results["sweep"].isin(sharp.loc[sharp["vary"] == "dim", "sweep"])],
             "identical_coordinates",
         )
-        note = " These terms are linear in d by construction." if len(built) and built.all() else ""
+        note = " The terms are linear in d by construction." if len(built) and built.all() else ""
         yield Finding(SHARP, "The bound has the right rate", f"for {cases}.{note}")
     if len(growing := _with(rows, CONSTANT_GROWS)):
         symbols = listed(SYMBOLS[vary] for vary in growing["vary"])
