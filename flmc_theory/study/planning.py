@@ -12,8 +12,10 @@ from flmc_theory.study.options import Run
 from flmc_theory.study.sweeps import Sweep
 from flmc_theory.theory.decomposition import check_size, grid_applies
 
-# Beside the grid, longer runs are not simulated. A count, not a timing, so that a resumed run agrees.
+# Past these, a simulation beside the grid would cost more than it adds. They are limits on the setting and
+# not on a timing, so that a resumed run chooses the same.
 MOST_CROSS_CHECKED_STEPS = 3_000
+MOST_CROSS_CHECKED_BETA = 100  # X3's drift grows like exp(βf), and its flow becomes stiff
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,10 @@ def plan(base: Setting, sweeps: list[Sweep], run: Run, resize: Callable[[int], P
 
 def _methods(setting: Setting, method: str, paths: int, place: str) -> tuple[str, ...]:
     methods: tuple[str, ...] = (method,)
+    affordable = setting.steps <= MOST_CROSS_CHECKED_STEPS and setting.beta <= MOST_CROSS_CHECKED_BETA
     if method == "auto" and not grid_applies(setting):
         methods = ("monte-carlo",)
-    elif method == "auto" and setting.steps <= MOST_CROSS_CHECKED_STEPS:
+    elif method == "auto" and affordable:
         methods = ("auto", "monte-carlo")
     try:
         for each in methods:

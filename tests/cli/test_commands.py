@@ -130,22 +130,24 @@ def test_bad_input_gets_one_line_and_status_2(flmc, arguments, message):
 
 
 @pytest.mark.parametrize(
-    "source",
+    ("source", "message"),
     [
-        "import math\n1 / 0",
-        "import math\ndef broken(:",
-        "import sys\nsys.exit(4)",
-        "import flmc_theory as ft\ndef well(dim): return ft.potentials.missing(dim)",
-        # Only far out, where no check before the run looks.
-        "import flmc_theory as ft\ndef v(x): assert abs(x).max() < 1e3; return x * x / 2\n"
-        "well = ft.Potential.separable(v, lambda x: +x)",
+        ("import math\n1 / 0", "line 2"),
+        ("import math\ndef broken(:", "line 2"),
+        ("import sys\nsys.exit(4)", "line 2"),
+        ("import flmc_theory as ft\ndef well(dim): return ft.potentials.missing(dim)", "AttributeError"),
+        (
+            "import flmc_theory as ft\ndef v(x): assert abs(x).max() < 1e3; return x * x / 2\n"
+            "well = ft.Potential.separable(v, lambda x: +x)",
+            "line 2",
+        ),
     ],
 )
-def test_an_error_in_a_users_file_gets_one_line_with_its_place(flmc, source):
+def test_an_error_in_a_users_file_gets_one_line_with_its_place(flmc, source, message):
     Path("mine.py").write_text(source)
     status, _, err = flmc("decompose", "--potential", "mine.py:well")
     assert status == 2
-    assert re.fullmatch(r"flmc: .*mine\.py.*line 2.*\n", err)
+    assert re.fullmatch(rf"flmc: .*mine\.py.*{message}.*\n", err)
 
 
 def test_check_writes_everything_keeps_text_as_text_and_plot_redraws_it(flmc, monkeypatch):

@@ -58,8 +58,8 @@ def test_rows_are_those_of_decompose_to_the_last_bit(tmp_path):
     assert_frame_equal(ft.load(tmp_path).results[columns], direct[columns], check_exact=True)
 
 
-def test_long_runs_are_not_simulated_beside_the_grid(unmeasured):
-    ft.check(SETTING, steps(3000, 10**6, "inf"), workers=1)
+def test_long_or_stiff_runs_are_not_simulated_beside_the_grid(unmeasured):
+    ft.check(SETTING, [steps(3000, 10**6, "inf"), {"vary": "beta", "values": [500]}], workers=1)
     assert [job.setting.steps for job in unmeasured if job.method == "monte-carlo"] == [3000]
 
 

@@ -71,7 +71,7 @@ def test_a_potential_that_refuses_other_dimensions_loses_only_that_sweep(capsys)
     def only_here(dim):
         raise ft.InputError("dim must be 1")
 
-    potential = ft.potentials.holder_well()
+    potential = ft.Potential.separable(lambda x: x * x / 2, lambda x: +x)
     potential.resize = only_here
     assert list(sweeps_of(potential)) == [*ETA, "steps", "beta"]
     assert "no sweep of dim: dim must be 1" in capsys.readouterr().out
