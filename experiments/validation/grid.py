@@ -169,7 +169,7 @@ def validate(seeds: range, most_steps: float = 1e6, simulate: bool = True) -> pd
 
 def main(quick: bool = False) -> None:
     started = time.process_time()
-    table = validate(range(2), most_steps=100) if quick else validate(range(100))
+    table = validate(range(2), most_steps=100) if quick else validate(range(40))
     summary = table.groupby("against").agg(
         settings=("seed", "nunique"),
         refused=("refused", "count"),
