@@ -89,8 +89,8 @@ def compute(quick: bool) -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     figure, axes = ft.plots.subplots(1, 3, height=2.4)
     styles = {
-        "plain": {"color": ft.plots.PALETTE[4], "marker": "X", "markersize": 4.5, "label": "plain"},
-        "floor": {"color": "0.45", "linestyle": ":", "label": "FLA against FLA"},
+        "plain": {"color": ft.plots.PALETTE[4], "marker": "s", "label": "plain"},
+        "floor": {"color": "0.85", "linewidth": 6, "zorder": 1, "label": "noise floor: FLA against FLA"},
         "ours": {"color": "black", "marker": "o", "label": "ours"},
         "exact": looks.PREDICTED | {"label": "exact"},
     }

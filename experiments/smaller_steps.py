@@ -72,7 +72,7 @@ def draw(table: pd.DataFrame) -> Figure:
         axes.flat,
         r"The order in $\eta$ is 1 at every $\alpha$ ($t = 2$)",
         r"The constant grows as $\alpha$ falls ($k = 40$)",
-        r"It grows far more slowly than $k$ ($\eta = 0.05$)",
+        r"Step error grows far more slowly than $k$ ($\eta = 0.05$)",
         "Smaller steps barely move the total ($t = 2$)",
     )
     return figure

@@ -14,7 +14,7 @@ BASE = ft.Setting(ft.potentials.holder_well(), alpha=1.8, x0=2.0)
 
 def compute(quick: bool) -> pd.DataFrame:
     rows = []
-    for alpha in (1.8, 2.0) if quick else (1.5, 1.8, 1.95, 2.0):
+    for alpha in (1.8, 2.0) if quick else (1.5, 1.8, 2.0):
         for beta in (2, 4) if quick else (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32):
             gap = ft.spectral_gap(BASE.potential, alpha, beta)
             rows.append({"quantity": "gap", "alpha": alpha, "beta": beta} | tables.ends(gap))
