@@ -17,7 +17,7 @@ def _refuse(name: str, value: Any, allowed: str) -> InputError:
 
 
 def _is_finite(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < math.inf
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and value - value == 0
 
 
 def finite(name: str, value: Any, at_least: float = -math.inf) -> float:

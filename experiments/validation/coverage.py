@@ -37,9 +37,9 @@ def coverage(name: str, seeds: int) -> dict[str, float]:
         .loc[exact.index]
         for seed in range(seeds)
     ]
-    covered = sum((run.lower <= exact.value) & (exact.value <= run.upper) for run in runs) / seeds
+    covered = pd.DataFrame([exact.value.between(run.lower, run.upper) for run in runs]).mean()
     errors = [run.value.get("total", np.nan) - exact.value.get("total", np.nan) for run in runs]
-    return dict(covered) | {"RMS error of total": float(np.sqrt(np.mean(np.square(errors))))}
+    return covered.to_dict() | {"RMS error of total": float(np.sqrt(np.mean(np.square(errors))))}
 
 
 def main(quick: bool = False) -> None:

@@ -1,5 +1,6 @@
 """The `flmc` command. Nothing heavy is imported until a command runs."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ BAD_INPUT, INTERRUPTED = 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for library in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW"):  # POT would spend seconds importing each
+        os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
     try:
         status = app(arguments, prog_name="flmc", standalone_mode=False, obj=shlex.join(["flmc", *arguments]))
     except typer.TyperException as error:

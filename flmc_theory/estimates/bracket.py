@@ -49,9 +49,7 @@ def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, se
     axes = np.argsort(-np.abs(shift))[:_MOST_AXES]
 
     def below(values: list[Array]) -> float:
-        samples = [
-            LineSample.of(law, on_line, order) for law, on_line in zip((first, second), values, strict=True)
-        ]
+        samples = LineSample.of(first, values[0], order), LineSample.of(second, values[1], order)
         return line_interval(*samples, q, paired=paired, seed=seed, intervals=len(axes) + 2).lower
 
     clouds = first.points, second.points
@@ -106,7 +104,8 @@ def _sample_value_and_floor(first: Law, second: Law, q: float, seed: int) -> tup
     def between(x: Array, y: Array) -> float:
         return cloud_distance(x[:size], y[:size], q, np.ones(size), np.ones(size))[1]
 
-    return between(*samples), max(between(sample, sample[size:]) for sample in samples)
+    # Different paths on each side, as for the floor: shared noise would hide part of the distance.
+    return between(samples[0], samples[1][size:]), max(between(sample, sample[size:]) for sample in samples)
 
 
 def _equal_weight_points(law: Law, seed: int) -> Array:

@@ -52,8 +52,8 @@ def _ends(x: Cloud, y: Cloud, q: float) -> tuple[float, float]:
 
 
 class SampleDistance(Estimate):
-    """W_q between the points themselves. If they are samples, read it against `noise_floor`: the larger of the
-    distances between two random halves of each. The floor is computed when first shown."""
+    """W_q between the points themselves. If they are samples, read it against `noise_floor`: the larger
+    of the distances between two random halves of each. It is computed when first shown."""
 
     _problem: tuple[Cloud, Cloud, float]
 

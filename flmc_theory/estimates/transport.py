@@ -68,8 +68,8 @@ def cloud_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Ar
     """Lower and upper ends of W_q between clouds (n, d) and (m, d). They agree to 1e-7, or this raises.
 
     A few huge costs hide the rest from POT's solver, which then reports success at a wrong plan. Its dual
-    solution shows that. Capping the costs can only lower the optimum, so we cap and solve again until a plan's
-    true cost meets a proved lower bound.
+    solution shows that. Capping the costs can only lower the optimum, so we cap and solve again until a
+    plan's true cost meets a proved lower bound.
     """
     if len(x) * len(y) > MOST_PAIRS:
         raise InputError(

@@ -9,12 +9,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.integrate import solve_ivp
 
-from flmc_theory.arrays import Array, Function
+from flmc_theory.arrays import Array
 from flmc_theory.grid.limits import GridUnavailable
-from flmc_theory.numerics.panels import Panels
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.processes.drift import LineDrift
-from flmc_theory.processes.gibbs_line import DEPTH, gibbs_line
+from flmc_theory.processes.drift import fitted_drift
+from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import drift_constant
 
 HUGE = 1e150  # stands for a velocity that overflows
@@ -81,7 +80,7 @@ class Dynamics:
     def velocity(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
             if self.process == "X3":
-                drift = _fitted_drift(self.potential, self.alpha, self.beta)(x)
+                drift = fitted_drift(self.potential, self.alpha, self.beta)(x)
                 return drift / (1 + np.abs(drift) / self.top_speed)
             speed = np.clip(-drift_constant(self.alpha) * self.potential.dv(x), -HUGE, HUGE)
         if np.isnan(speed).any():
@@ -102,23 +101,6 @@ class Dynamics:
         spread = max(spread, 1e-13 * abs(centre))
         left, right = self.velocity(centre + np.array([-spread, spread]))
         return (left + right) / 2, (right - left) / (2 * spread)
-
-
-@lru_cache(maxsize=64)
-def _fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
-    """X3's drift b, from a piecewise polynomial for the smooth flux b·π. Constant beyond π's support."""
-    gibbs = gibbs_line(potential, beta)
-    flux = LineDrift(gibbs, alpha).flux
-    rounding = 1e-13 * np.abs(flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
-    first_edges = np.union1d(gibbs.panels.edges[::2], gibbs.support)
-    panels = Panels.fitted(lambda x: flux(x)[None], first_edges, 100 * gibbs.precision, rounding)
-    fluxes = flux(panels.nodes)
-
-    def drift(x: Array) -> Array:
-        inside = np.clip(x, *gibbs.support)
-        return panels.interpolate(fluxes, inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
-
-    return drift
 
 
 @lru_cache(maxsize=256)

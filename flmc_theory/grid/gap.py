@@ -30,6 +30,7 @@ def spectral_gap(potential: Potential, alpha: float, beta: float) -> Estimate:
     alpha, beta = checks.stable_index(alpha), checks.positive("beta", beta)
     if potential.factors is None:
         raise GridUnavailable(f"potential {potential.name} is not separable")
+    potential.check()
     gaps = [_line_gap(factor, alpha, beta) for factor in dict.fromkeys(potential.factors)]
     slowest = min(gaps, key=lambda gap: gap.value)
     return replace(slowest, lower=min(gap.lower for gap in gaps), upper=min(gap.upper for gap in gaps))

@@ -194,6 +194,7 @@ def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
         raise GridUnavailable(f"potential {setting.potential.name} is not separable")
     if process == "X2" and setting.uses_minibatches:
         raise GridUnavailable("FLA uses minibatches")
+    setting.potential.check()
     parts = tuple((lines_of(marginal, process, time), axes) for marginal, axes in setting.marginals())
     if any(isinstance(lines[0], PanelLine) and lines[0].blur for lines, _ in parts):
         raise GridUnavailable(f"the law of {process} is too narrow for the distance that it travels")

@@ -1,7 +1,7 @@
 """The flow of dx/dt = velocity(x) for many points at once, each with its own adaptive step.
 
-SciPy's solvers share one step among all points, and here a far point may move 1e20 times faster than the rest,
-so only their tableaux are used.
+SciPy's solvers share one step among all points, and here a far point may move 1e20 times faster than the
+rest, so only their tableaux are used.
 """
 
 from typing import Any
@@ -13,9 +13,10 @@ from scipy.integrate import DOP853, RK23
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
-from flmc_theory.numerics.table import Table, look_up
+from flmc_theory.numerics.table import Parts, Table, look_up
 
 _MOST_ROUNDS = 20_000
+_OVERSHOT = 1e3  # the excess given to a step that passes a rest point
 # Each row of weights gives a stage's point, the last row the step's end. Then the error's weights and order.
 _PRECISE = np.vstack([DOP853.A[1:], DOP853.B]), DOP853.E5, 6
 _QUICK = np.vstack([RK23.A[1:], RK23.B]), RK23.E, 3
@@ -53,12 +54,14 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
                 stages[stage] = velocity(there)
             error = step * _size(np.einsum("s,snd->nd", error_weights, stages))
             speed = np.minimum(_size(slope), _size(stages[-1]))
+            error = np.maximum(error - 4e-16 * _size(here), 0)  # below rounding there is nothing to gain
             excess = _excess(error, speed, step, duration, length, tolerance)
+            if here.shape[1] == 1:  # on a line nothing passes a rest point, so close in on it
+                turned = (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
+                excess[turned] = _OVERSHOT
+                left[turned & (step * _size(slope) < tolerance * length + 4e-16 * _size(here))] = 0
             accepted = excess <= 1
             left = np.where(accepted, left - step, left)
-            if here.shape[1] == 1:  # on a line nothing passes a rest point; at a cusp it would chatter
-                turned = (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
-                left[accepted & turned & (step * speed < 1e3 * tolerance * length)] = 0
             here[accepted], slope = there[accepted], np.where(accepted[:, None], stages[-1], slope)
             step = np.minimum(left, _next_step(step, excess, order))
             moving = left > 0
@@ -77,7 +80,7 @@ def _size(vectors: Array) -> Array:
 
 def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, tolerance: float) -> Array:
     """`flow` for points (n,) on a line, compiled wherever the table has the velocity."""
-    out = _follow(velocity.layout, velocity.cubics, x, duration, length, tolerance, *_PRECISE)
+    out = _follow(velocity.parts, x, duration, length, tolerance, *_PRECISE)
     missed = np.isnan(out)
     if missed.any():
         out[missed] = flow(velocity, x[missed, None], duration, length, tolerance)[:, 0]
@@ -86,8 +89,7 @@ def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, to
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _follow(
-    layout: Array,
-    cubics: Array,
+    velocity: Parts,
     x: Array,
     duration: float,
     length: float,
@@ -96,13 +98,15 @@ def _follow(
     error_weights: Array,
     order: int,
 ) -> Array:
+    layout, cubics, centre = velocity
     out, stages = np.full(len(x), np.nan), np.empty(len(error_weights))
     for i in range(len(x)):
-        here, left = x[i], duration
+        here, left = x[i] - centre, duration
         stages[0] = look_up(np.float64(here).view(np.uint64), layout, cubics)
-        step = min(left, 0.5 * length / abs(stages[0]))
+        step = min(left, 0.5 * (length + abs(here)) / abs(stages[0]))
+        gaps = 0  # steps that strayed off the table; a few are only overshoots
         for _ in range(2000):
-            error = error_weights[0] * stages[0]
+            error, turned = error_weights[0] * stages[0], False
             for stage in range(1, len(stages)):
                 heading = 0.0
                 for earlier in range(stage):
@@ -110,12 +114,18 @@ def _follow(
                 there = here + step * heading
                 stages[stage] = look_up(np.float64(there).view(np.uint64), layout, cubics)
                 error += error_weights[stage] * stages[stage]
+                turned |= stages[stage] * stages[0] < 0
             speed = min(abs(stages[0]), abs(stages[-1]))
             excess = _excess(step * abs(error), speed, step, duration, length, tolerance)
+            gaps = gaps + 1 if np.isnan(error) else gaps
+            if gaps > 20 or np.isnan(stages[0]):
+                break
+            if turned:
+                excess = _OVERSHOT
             if excess <= 1:
                 here, left, stages[0] = there, left - step, stages[-1]
-            if left <= 0:
-                out[i] = here
+            if left <= 0 or (turned and step * abs(stages[0]) < tolerance * length):
+                out[i] = centre + here
                 break
             step = min(left, _next_step(step, excess, order))
     return out

@@ -21,13 +21,14 @@ class Panels:
     @classmethod
     def fitted(cls, function: Function, edges: Array, relative: float, absolute: float = 0.0) -> "Panels":
         """Refine `edges` until each component of `function(x)`, along a new first axis, is resolved."""
-        narrowest = 1e-11 * np.median(np.diff(edges))
+        narrowest = 1e-9 * np.median(np.diff(edges))
         pending = np.column_stack([edges[:-1], edges[1:]])
         while len(pending) and len(edges) < _MOST_PANELS:
             middle, half = pending.mean(axis=1), np.diff(pending)[:, 0] / 2
             values = function(middle[:, None] + half[:, None] * NODES)
             remainder = np.abs(values @ _TO_LEGENDRE[-2:].T).max(axis=-1)
-            rough = (remainder > relative * np.abs(values).max(axis=-1) + absolute).any(axis=0)
+            rounding = 1e-14 * np.abs(middle) / half * np.ptp(values, axis=-1)  # of the nodes themselves
+            rough = (remainder > relative * np.abs(values).max(axis=-1) + absolute + rounding).any(axis=0)
             rough &= half > narrowest + 1e-12 * np.abs(middle)
             middle, (left, right) = middle[rough], pending[rough].T
             edges = np.union1d(edges, middle)

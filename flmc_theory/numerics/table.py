@@ -1,8 +1,8 @@
 """A function of one variable as cubic pieces, found from the bits of its argument.
 
 Each binary octave of either sign has its own number of equal cells, so one table spans hundreds of orders of
-magnitude and closes in on a cusp at 0. A cell whose error is too large holds NaN: there the function itself
-is called.
+magnitude and closes in on a cusp at its centre. A cell whose error is too large holds NaN: there the
+function itself is called.
 """
 
 from collections.abc import Callable
@@ -24,10 +24,12 @@ _PROBE = np.array([0.1173, 0.5, 0.8827])
 _TO_POWERS = np.linalg.inv(np.vander(_FIT, increasing=True))
 _TO_PROBES = np.vander(_PROBE, 4, increasing=True) @ _TO_POWERS
 
+Parts = tuple[Array, Array, float]  # a table as compiled code takes it
+
 
 @njit(inline="always", fastmath={"contract"})
 def look_up(bits: Any, layout: Array, cubics: Array) -> float:
-    """The table's value at the float with these bits, or NaN."""
+    """The table's value at the offset from its centre that has these bits, or NaN."""
     octave = bits >> uint64(52)
     position = (bits & uint64(_MANTISSA)) * uint64(layout[uint64(2) * octave])
     at = uint64(4) * ((position >> uint64(52)) + uint64(layout[uint64(2) * octave + uint64(1)]))
@@ -38,18 +40,21 @@ def look_up(bits: Any, layout: Array, cubics: Array) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"})
-def _look_up_all(bits: Array, layout: Array, cubics: Array) -> Array:
-    out = np.empty(len(bits))
+def _look_up_all(x: Array, table: Parts) -> Array:
+    layout, cubics, centre = table
+    out = x - centre
+    bits = out.view(np.uint64)
     for i in range(len(bits)):
         out[i] = look_up(bits[i], layout, cubics)
     return out
 
 
 class Table:
-    """`function` for `smallest` ≤ |x| ≤ `largest`, to within `tolerance(x, y)`; ±inf maps to itself.
+    """`function` for `smallest` ≤ |x − `centre`| ≤ `largest`, to within `tolerance(x, y)`.
 
     `first_cells(octave's width)` sets the first resolution, which must be fine enough to notice every
-    feature. An `odd` function is evaluated on one side only.
+    feature. An `odd` function is evaluated on one side only. A cell that cannot be refined further is kept
+    if its error is within `slack` times the tolerance. ±inf maps to itself.
     """
 
     def __init__(
@@ -60,24 +65,31 @@ class Table:
         largest: float,
         first_cells: Function = np.ones_like,
         odd: bool = False,
+        centre: float = 0.0,
+        slack: float = 1.0,
     ) -> None:
         self.function = function
         exponents = np.arange(np.frexp(smallest)[1] + 1022, np.frexp(largest)[1] + 1023)
         octaves = exponents if odd else np.concatenate([exponents, exponents + _NEGATIVE])
         counts = np.clip(first_cells(np.abs(_octave_start(octaves))), 1, _MOST_CELLS).astype(np.int64)
         with np.errstate(all="ignore"):
-            at_zero = 0.0 if odd else function(np.zeros(1))[0]
+            at_zero = 0.0 if odd else function(np.array([centre]))[0]
             constants = np.zeros((4, 4))
             constants[:, 0] = np.nan, at_zero, np.inf, -np.inf
             blocks = [constants]
             layout = np.zeros((_OCTAVES, 2), dtype=np.uint32)  # cells in the octave, and the first of them
             layout[[0, _NEGATIVE, _INFINITE, _INFINITE + _NEGATIVE], 1] = 1, 1, 2, 3
+            before = np.full(len(octaves), np.inf)
             while len(octaves):
-                cubics, excess = _fit(function, tolerance, octaves, counts)
+                cubics, excess = _fit(function, tolerance, centre, octaves, counts)
                 firsts = np.cumsum(counts) - counts
                 worst = np.fmax.reduceat(excess, firsts)
-                done = ~(worst > 1) | (counts == _MOST_CELLS)
-                cubics[~(excess <= 1)] = np.nan
+                mostly_wrong = np.add.reduceat(excess > 1, firsts, dtype=int) > counts / 2
+                hopeless = (
+                    mostly_wrong & (counts > 32) & (worst > before / 2)
+                )  # it wiggles faster than any cell
+                done = ~(worst > 1) | (counts == _MOST_CELLS) | hopeless
+                cubics[~(excess <= slack)] = np.nan
                 kept = cubics[np.repeat(done, counts)]
                 for offset, sign in ((0, 1), (_NEGATIVE, -1))[: 1 + odd]:
                     first = sum(map(len, blocks)) + np.cumsum(counts[done]) - counts[done]
@@ -85,18 +97,32 @@ class Table:
                     blocks.append(sign * kept)
                 # A cubic's error falls like the fourth power of the cell's width.
                 growth = np.clip(1.2 * worst[~done] ** 0.25, 1.5, 256)
-                octaves = octaves[~done]
+                octaves, before = octaves[~done], worst[~done]
                 counts = np.minimum(np.ceil(counts[~done] * growth), _MOST_CELLS).astype(np.int64)
         self.layout = layout.ravel()
         self.cubics = np.concatenate(blocks).ravel()
+        self.parts: Parts = self.layout, self.cubics, float(centre)
+
+    @property
+    def missing(self) -> int:
+        """How many cells lack a value."""
+        return int(np.isnan(self.cubics[4::4]).sum())
 
     def __call__(self, x: Array) -> Array:
-        flat = np.ascontiguousarray(x, dtype=float).ravel()
-        out = _look_up_all(flat.view(np.uint64), self.layout, self.cubics)
+        flat = np.ravel(x)
+        out = _look_up_all(flat, self.parts)
         missed = np.isnan(out)
         if missed.any():
             out[missed] = self.function(flat[missed])
         return out.reshape(np.shape(x))
+
+
+def best_centred(centred_on: Callable[[float], Table], mode: float) -> Table:
+    """The table centred on `mode` or on 0, whichever resolves more: a cusp tends to be at one of them."""
+    tables = [centred_on(mode)]
+    if tables[0].missing and mode != 0:
+        tables.append(centred_on(0.0))
+    return min(tables, key=lambda table: table.missing)
 
 
 def _octave_start(octaves: Array) -> Array:
@@ -104,15 +130,22 @@ def _octave_start(octaves: Array) -> Array:
 
 
 def _fit(
-    function: Function, tolerance: Callable[[Array, Array], Array], octaves: Array, counts: Array
+    function: Function,
+    tolerance: Callable[[Array, Array], Array],
+    centre: float,
+    octaves: Array,
+    counts: Array,
 ) -> tuple[Array, Array]:
     """Every cell's cubic, and its error as a multiple of the tolerance."""
     cell = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
     fractions = (cell + np.concatenate([_FIT, _PROBE])[:, None]) / np.repeat(counts, counts)
-    x = np.repeat(_octave_start(octaves), counts) * (1 + fractions)
+    x = centre + np.repeat(_octave_start(octaves), counts) * (1 + fractions)
     y = function(x.ravel()).reshape(x.shape)
     rise = y - y[0]  # fitting the rise keeps rounding small against the value
     error = np.abs(np.einsum("pk,kn->pn", _TO_PROBES, rise[:4]) - rise[4:])
     cubics = np.einsum("pk,kn->np", _TO_POWERS * 2.0 ** (-52 * np.arange(4))[:, None], rise[:4])
     cubics[:, 0] = y[0]
-    return cubics, (error / tolerance(x[4:], y[4:])).max(axis=0)
+    rounding = (
+        1e-15 * np.abs(centre * rise[3] / (x[3] - x[0])) if centre else 0
+    )  # of the arguments themselves
+    return cubics, (error / (tolerance(x[4:], y[4:]) + np.fmax(rounding, 0))).max(axis=0)

@@ -44,6 +44,7 @@ class Potential:
         self._assemble(vetting.quiet("f", f), vetting.quiet("grad", grad), dim, name, source=(f, grad))
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim)
+        self._noted: Array | None = self._probe_values()
 
     def _assemble(self, f: Function, grad: Function, dim: int, name: str, source: Any) -> None:
         self.f, self.grad, self.dim, self.name = f, grad, dim, str(name)
@@ -54,6 +55,7 @@ class Potential:
         self.summands: int | None = None
         self.batch_grad: BatchFunction | None = None
         self.resize: Callable[[int], Potential] | None = None
+        self._noted = None  # values of a user's functions when they were handed over
         self._declared: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
 
@@ -110,6 +112,7 @@ class Potential:
         share = None if f_star is None else checks.finite("f_star", f_star) / dim
         line.declare("given", f_star=share, growth=growth)
         vetting.check_gradient(line.f, line.grad, 1)
+        line._noted = line._probe_values()
         return line.with_dim(dim).declare("given", constants=constants)
 
     @classmethod
@@ -241,7 +244,21 @@ class Potential:
 
     def check(self) -> None:
         """Raise InputError unless f has a minimum, grows in every direction and respects a given f*."""
+        for part in self._parts or [self]:
+            part._require_unchanged()
         _ = self.f_star
+
+    def _probe_values(self) -> Array:
+        x = vetting.sample_points(self.dim)[::3]
+        return np.r_[self.f(x), self.grad(x).ravel()]
+
+    def _require_unchanged(self) -> None:
+        """Minima, tables and laws are cached, and would be stale if a user's f read a variable set since."""
+        if self._noted is not None and not np.allclose(self._probe_values(), self._noted, 1e-9, 1e-12, True):
+            raise InputError(
+                f"potential {self.name} has changed since it was made, as when a variable that f reads is "
+                "set again; make a new Potential"
+            )
 
     @property
     def fingerprint(self) -> str | None:

@@ -204,14 +204,14 @@ def _forget(sampler: _Sampler, x: Array, rng: np.random.Generator) -> tuple[Arra
 
 
 def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> Law:
-    """The law's `earlier` has the same particles after half of the last moves, to show what has not settled."""
+    """The law's `earlier` has the same particles after half of the last moves, as a convergence check."""
     islands = min(ISLANDS, count)
     island = np.arange(count) % islands
     halfway, final = np.empty((2, count, setting.dim))
     with np.errstate(all="ignore"):
         sampler = _pilot(setting.potential, setting.beta)
         for index, stream in enumerate(rng.spawn(islands)):
-            kept = np.count_nonzero(island == index)
+            kept = int(np.count_nonzero(island == index))
             x = stream.permutation(_temper(sampler, max(kept, _SMALLEST_ISLAND), stream)[0])[:kept]
             for record in (halfway, final):
                 for _ in range(sampler.final_moves):

@@ -1,8 +1,8 @@
 """X3 for a potential that is not separable.
 
-Each coordinate's dynamics preserves π by itself, so a step moves one coordinate at a time. For each path, f is
-evaluated on nodes along that axis, and one matrix product gives the drift on the whole line. The drift is
-never clipped: a point beyond the last node would be back at it within e^−16 of the step.
+Each coordinate's dynamics preserves π by itself, so a step moves one coordinate at a time. For each path, f
+is evaluated on nodes along that axis, and one matrix product gives the drift on the whole line. The nodes end
+where π has fallen by e^−16 or more: from beyond, the drift brings a point back in a negligible time.
 """
 
 import math

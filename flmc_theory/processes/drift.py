@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.arrays import Array, as_floats
+from flmc_theory.arrays import Array, Function, as_floats
 from flmc_theory.numerics.panels import Panels
-from flmc_theory.numerics.table import Table
+from flmc_theory.numerics.table import Table, best_centred
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.search import local_minima
 from flmc_theory.processes.gibbs_line import DEPTH, GibbsLine, gibbs_line
@@ -55,8 +55,8 @@ class LineDrift:
 
 
 @lru_cache(maxsize=64)
-def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
-    """A quick b on a line, for following the flow. Past `DEPTH` the speed is capped: no time is spent there."""
+def fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
+    """A quick b on a line. Past `DEPTH` the speed is capped: no time is spent there."""
     gibbs = gibbs_line(potential, beta)
     exact = LineDrift(gibbs, alpha)
     usual = np.abs(exact.flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
@@ -68,6 +68,15 @@ def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
         inside = np.clip(x, *gibbs.support)
         return panels.interpolate(fluxes, inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
 
+    return drift
+
+
+@lru_cache(maxsize=64)
+def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
+    gibbs, drift = gibbs_line(potential, beta), fitted_drift(potential, alpha, beta)
+    around = gibbs.mode + gibbs.width * np.array([-1.0, 1.0])
+    usual = np.abs(drift(around) * np.exp(-gibbs.depth(around))).max()
+
     def tolerance(_: Array, speed: Array) -> Array:
         # Where the flow is very fast, a relative error costs almost no time.
         return (np.abs(speed) + usual) * np.minimum(
@@ -77,12 +86,18 @@ def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
     def first_cells(width: Array) -> Array:
         return np.ceil(32 * width / gibbs.width)
 
-    return Table(drift, tolerance, gibbs.width * 2.0**-40, np.abs(gibbs.support).max(), first_cells)
+    def centred_on(centre: float) -> Table:
+        reach = np.abs(np.subtract(gibbs.support, centre)).max()
+        # A trajectory crosses a stray cell at a seam between panels too quickly for its error to count.
+        return Table(drift, tolerance, gibbs.width * 2.0**-52, reach, first_cells, centre=centre, slack=1e6)
+
+    return best_centred(centred_on, gibbs.mode)
 
 
 def fractional_drift(potential: Potential, x: Any, alpha: float, beta: float) -> Array:
     """b at points (n, d). It grows like exp(βf), and is ±inf where that overflows."""
     alpha, beta = checks.stable_index(alpha), checks.positive("beta", beta)
+    potential.check()
     given = as_floats("x", x)
     if potential.dim > 1 and given.shape[-1:] != (potential.dim,):
         raise checks.InputError(f"x must have shape (n, {potential.dim}); got {given.shape}")

@@ -22,7 +22,7 @@ from flmc_theory.processes.law import Law
 from flmc_theory.processes.noise import GivenNoise, IndependentNoise, IsotropicNoise, Noise
 from flmc_theory.processes.schedule import in_cells, stretches
 from flmc_theory.processes.step_size import cells_per_step
-from flmc_theory.processes.tilting import Tilt, Tilts, mixture_weights
+from flmc_theory.processes.tilting import Tilt, mixture_weights
 from flmc_theory.processes.walks import Walk, euler_walk, split_walk
 from flmc_theory.setting import Setting
 
@@ -85,10 +85,11 @@ class Ensemble:
         tilt = self.tilt and self.tilt.for_paths_of(increments * setting.dim)
         tilts = tilt and tilt.draw(self.paths, setting.dim, increments, tilt_rng)
 
-        def run_block(part: _Part, paths: range) -> Array | None:
+        def run_block(part: _Part, paths: range) -> Array | float:
             rows = slice(paths.start, paths.stop)
             columns = slice(None) if len(part.axes) == setting.dim else part.axes
-            noise, ratios = self._noise(words, paths, part.axes), None
+            noise = self._noise(words, paths, part.axes)
+            ratios: Array | float = 0.0
             if tilt and tilts and isinstance(noise, IndependentNoise):
                 ratios = noise.tilt(tilt, tilts.within(paths, part.axes), increments)
             with np.errstate(all="ignore"):
@@ -201,7 +202,7 @@ class Ensemble:
             return self.paths
         return math.ceil(self.paths / (2 * math.ceil(self.paths / paths / 2)))
 
-    def _in_parallel(self, jobs: list[Callable[[], Array | None]]) -> list[Array | None]:
+    def _in_parallel(self, jobs: list[Callable[[], Array | float]]) -> list[Array | float]:
         workers = min(self.workers or available_cores(), len(jobs))
         # Threads inside a matrix product would fight ours, and could change its rounding.
         coupled = self.setting.potential.factors is None or self.setting.uses_minibatches

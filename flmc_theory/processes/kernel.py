@@ -7,7 +7,7 @@ from numba import njit
 
 from flmc_theory.arrays import Array
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
-from flmc_theory.numerics.table import look_up
+from flmc_theory.numerics.table import Parts, look_up
 from flmc_theory.stable.sampler import TILE
 
 
@@ -20,8 +20,8 @@ def run_steps(
     steps: int,
     stride: int,
     scale: float,
-    quantiles: tuple[Array, Array],
-    move: tuple[Array, Array],
+    quantiles: Parts,
+    move: Parts,
     tilts: tuple[Array, Array, Array],
     missed: Array,
     missed_from: Array,
@@ -31,11 +31,11 @@ def run_steps(
     Stops after a step in which the table lacked a value, so that the caller can supply it. Returns the steps
     done and the number of misses, whose places and arguments are in `missed` and `missed_from`.
     """
-    noise_layout, noise_cubics = quantiles
-    move_layout, move_cubics = move
+    noise_layout, noise_cubics, _ = quantiles
+    move_layout, move_cubics, centre = move
     tilt_counter, tilt_lane, tilt_change = tilts
-    levels = np.empty(TILE)
-    level_bits, x_bits = levels.view(np.uint64), x.view(np.uint64)
+    levels, offsets = np.empty(TILE), np.empty(TILE)
+    level_bits, offset_bits = levels.view(np.uint64), offsets.view(np.uint64)
     next_tilt = np.searchsorted(tilt_counter, first)
     misses = 0
     for step in range(steps):
@@ -49,7 +49,9 @@ def run_steps(
                     levels[i] = signed_level(scramble(keys[start + i] + counter_key))
                 if moves:
                     for i in range(size):
-                        moved = look_up(x_bits[start + i], move_layout, move_cubics)
+                        offsets[i] = x[start + i] - centre
+                    for i in range(size):
+                        moved = look_up(offset_bits[i], move_layout, move_cubics)
                         if moved != moved:
                             missed[misses], missed_from[misses] = start + i, x[start + i]
                             misses += 1

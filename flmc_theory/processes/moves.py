@@ -7,17 +7,18 @@ from numba import njit
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.numerics.flow import flow, tabulated_flow
-from flmc_theory.numerics.table import Table
+from flmc_theory.numerics.table import Table, best_centred
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import drift_table
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import drift_constant
 
 TABLE_TOLERANCE = 1e-9
+_LINE_FLOW_TOLERANCE = TABLE_TOLERANCE / 50
 _COUPLED_FLOW_TOLERANCE = 1e-3  # of the lower-order estimate, per step: well under the splitting's own error
 
 
-def _tabulated(move: Function, length: float, largest: float) -> Table:
+def _tabulated(move: Function, potential: Potential, length: float, largest: float) -> Table:
     """`length` is the noise's scale over one step, against which errors count."""
 
     def tolerance(x: Array, y: Array) -> Array:
@@ -28,7 +29,7 @@ def _tabulated(move: Function, length: float, largest: float) -> Table:
     def first_cells(width: Array) -> Array:
         return np.where(width < 2**12 * length, np.minimum(np.ceil(4 * width / length), 128), 1)
 
-    return Table(move, tolerance, length * 2.0**-36, largest, first_cells)
+    return Table(move, tolerance, length * 2.0**-36, largest, first_cells, centre=potential.minima[0, 0])
 
 
 def _kept_when_lost(x: Array, moved: Array) -> Array:
@@ -55,7 +56,7 @@ def gradient_step(gradient: Function, size: float, tamed: bool = False) -> Funct
 @lru_cache(maxsize=32)
 def gradient_step_table(potential: Potential, size: float, length: float, tamed: bool) -> Table:
     step = gradient_step(potential.grad, size, tamed)
-    return _tabulated(lambda x: step(x.reshape(-1, 1)).reshape(x.shape), length, 2.0**340)
+    return _tabulated(lambda x: step(x.reshape(-1, 1)).reshape(x.shape), potential, length, 2.0**340)
 
 
 @njit(cache=True, nogil=True)
@@ -82,10 +83,28 @@ def minibatch_gradient(potential: Potential, batch_size: int, rng: np.random.Gen
     return lambda x: np.concatenate([of_part(x[low : low + rows]) for low in range(0, len(x), rows)])
 
 
+@lru_cache(maxsize=32)
+def _velocity_table(potential: Potential, alpha: float) -> Table:
+    """−c f′ on a line."""
+    c, mode = drift_constant(alpha), potential.minima[0, 0]
+    usual = c * np.median(np.abs(potential.dv(mode + np.geomspace(0.01, 1, 5))))
+
+    def centred_on(centre: float) -> Table:
+        return Table(
+            lambda x: -c * potential.dv(x),
+            lambda _, speed: _LINE_FLOW_TOLERANCE * (np.abs(speed) + usual),
+            2.0**-90,
+            2.0**130,
+            lambda width: np.clip(np.ceil(64 * width), 1, 128),
+            centre=centre,
+        )
+
+    return best_centred(centred_on, mode)
+
+
 def gradient_flow(potential: Potential, alpha: float, duration: float, length: float) -> Function:
     """X1's flow on points (n, d)."""
     c = drift_constant(alpha)
-    tolerance = TABLE_TOLERANCE / 50 if potential.dim == 1 else _COUPLED_FLOW_TOLERANCE
 
     def velocity(x: Array) -> Array:
         return -c * potential.grad(x)
@@ -93,7 +112,10 @@ def gradient_flow(potential: Potential, alpha: float, duration: float, length: f
     def move(x: Array) -> Array:
         if potential.growth > 2:
             x = _pulled_in(velocity, x, potential.minima[0], duration)
-        return flow(velocity, x, duration, length, tolerance)
+        if potential.dim > 1:
+            return flow(velocity, x, duration, length, _COUPLED_FLOW_TOLERANCE)
+        table = _velocity_table(potential, alpha)
+        return tabulated_flow(table, x.ravel(), duration, length, _LINE_FLOW_TOLERANCE)[:, None]
 
     return move
 
@@ -127,7 +149,7 @@ def line_flow(potential: Potential, process: str, alpha: float, beta: float, dur
 
     def fractional_move(x: Array) -> Array:
         starts, back = np.unique(np.clip(x, *ends), return_inverse=True)
-        arrived = tabulated_flow(drift, starts, duration, min(length, 1), TABLE_TOLERANCE / 50)
+        arrived = tabulated_flow(drift, starts, duration, min(length, 1), _LINE_FLOW_TOLERANCE)
         return arrived[back].reshape(x.shape)
 
     return fractional_move
@@ -140,5 +162,5 @@ def line_flow_tables(
     """The flows over half a step and a whole one, by duration."""
     largest = 2.0**40 if process == "X1" and potential.growth > 2 else 2.0**128
     length = (step / beta) ** (1 / alpha)
-    half = _tabulated(line_flow(potential, process, alpha, beta, step / 2), length, largest)
-    return {step / 2: half, step: _tabulated(lambda x: half(half(x)), length, largest)}
+    half = _tabulated(line_flow(potential, process, alpha, beta, step / 2), potential, length, largest)
+    return {step / 2: half, step: _tabulated(lambda x: half(half(x)), potential, length, largest)}

@@ -1,4 +1,4 @@
-"""The noise β^(−1/α) L for a block of paths. Increment j of a path and coordinate depends on the seed alone."""
+"""The noise β^(−1/α) L for a block of paths. An increment depends only on the seed and its own place."""
 
 from threading import Event
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.numerics.counter_random import keys_of, signed_levels
-from flmc_theory.numerics.table import Table
+from flmc_theory.numerics.table import Parts, Table
 from flmc_theory.processes.kernel import run_steps
 from flmc_theory.processes.tilting import Tilt, Tilts, summed_ratios
 from flmc_theory.setting import Setting
 from flmc_theory.stable.sampler import quantile_table
 
-_NO_MOVE = np.empty(0, np.uint32), np.empty(0)
+_NO_MOVE = np.empty(0, np.uint32), np.empty(0), 0.0
 _NO_TILTS = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
 _DRAWS_PER_CALL = 2**25  # a tenth of a second, so that Ctrl-C is noticed
 
@@ -71,13 +71,12 @@ class IndependentNoise(Noise):
         return sums.reshape(self._shape).sum(axis=1)
 
     def _run(
-        self, x: Array, first: int, steps: int, stride: int, duration: float, move: tuple[Array, Array]
+        self, x: Array, first: int, steps: int, stride: int, duration: float, move: Parts
     ) -> tuple[int, int]:
-        quantiles = self._quantiles.layout, self._quantiles.cubics
         scale = self.setting.noise_scale(duration)
         return run_steps(
             x.reshape(-1), self._keys, self._counter_word, first, steps, stride, scale,
-            quantiles, move, self._tilts, *self._missed,
+            self._quantiles.parts, move, self._tilts, *self._missed,
         )  # fmt: skip
 
     def add_to(self, x: Array, first: int, cells: int, duration: float) -> None:
@@ -89,9 +88,9 @@ class IndependentNoise(Noise):
         while steps:
             self.stop_if_cancelled()
             most = min(steps, 1 + _DRAWS_PER_CALL // (stride * (x.size + 8)))
-            done, misses = self._run(x, first, most, stride, duration, (move.layout, move.cubics))
+            done, misses = self._run(x, first, most, stride, duration, move.parts)
             if misses:
-                places, arguments = (part[:misses] for part in self._missed)
+                places, arguments = self._missed[0][:misses], self._missed[1][:misses]
                 x.reshape(-1)[places] += move.function(arguments)
             first, steps = first + done * stride, steps - done
         return x

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError

@@ -20,7 +20,7 @@ def default_substeps(setting: Setting) -> int:
 
 
 def cells_per_step(setting: Setting, process: str, substeps: int) -> int:
-    """X3 without separability is so costly that it does not step more finely than it must, however small η."""
+    """X3 without separability is costly, so it steps no more finely than it must, however small η."""
     if process.startswith("X2"):
         return substeps
     if process == "X1" or setting.alpha == 2 or setting.potential.factors is not None:

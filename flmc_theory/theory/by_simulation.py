@@ -172,7 +172,7 @@ class _Runs:
     def _line_distance(self, first: str, second: str) -> tuple[Estimate, bool]:
         order = jump_order(self.setting, first, second, self.q)
         fine, rough = (
-            [self.sample(self.law(process, is_rough), order) for process in (first, second)]
+            (self.sample(self.law(first, is_rough), order), self.sample(self.law(second, is_rough), order))
             for is_rough in (False, True)
         )
         found = line_interval(*fine, self.q, paired=second != "pi", seed=self.ensemble.seed)

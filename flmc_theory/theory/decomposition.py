@@ -1,6 +1,7 @@
 """The error of one setting, split into its terms, with the distances and the bound."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from flmc_theory.estimate import DISTANCES, TERMS, Estimate
 from flmc_theory.estimates.means import weighted_quantiles
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.processes.cost import announce_if_long, check_run
-from flmc_theory.setting import Setting
+from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.theory import by_grid, by_simulation
 from flmc_theory.theory.bounds import bound, default_q
 from flmc_theory.theory.finiteness import not_finite
@@ -20,7 +21,7 @@ from flmc_theory.theory.result import Decomposition
 
 METHODS = ("auto", "grid", "monte-carlo")
 FEWEST_PATHS = 100
-_GRID_SECONDS = 1.0
+_GRID_SECONDS_PER_DIGIT = 0.5  # of the number of steps
 _COPIES_PER_PATH = 8  # the laws and their rough twins
 
 
@@ -36,7 +37,7 @@ def estimated_seconds(setting: Setting, method: str, paths: int) -> float:
     """A rough time on one core, by a fixed formula."""
     problems = [problem for problem, _ in _independent_problems(setting)]
     if method != "monte-carlo" and grid_applies(setting):
-        return _GRID_SECONDS * len(problems)
+        return len(problems) * (1 + _GRID_SECONDS_PER_DIGIT * math.log10(min(setting.steps, MOST_STEPS)))
     substeps = by_simulation.first_substeps(problems[0])
     return sum(1 + 1e-5 * paths + by_simulation.measuring_seconds(one, paths, substeps) for one in problems)
 
@@ -118,9 +119,8 @@ def _on_grid(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     parts = [by_grid.measure_line(marginal, q, wanted - {"minibatch"}) for marginal, _ in marginals]
     whole = combine(parts, [len(axes) for _, axes in marginals], q)
     if "minibatch" in wanted:  # a batch of all the data
-        return Measurement(
-            whole.estimates | {"minibatch": Estimate.around(0, 0, "grid", "numerical")}, excess=whole.excess
-        )
+        none = Estimate.around(0, 0, "grid", "numerical")
+        return replace(whole, estimates=whole.estimates | {"minibatch": none}, gradient_noise=none)
     return whole
 
 

@@ -82,8 +82,8 @@ def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
     for row, law in zip(groups, (x, y), strict=True):
         for index, (_, axes) in enumerate(law.parts):
             row[axes] = index
-    _, axes, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
-    found = [law_distance(x.marginal(axis), y.marginal(axis), q) for axis in axes.tolist()]
+    _, firsts, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
+    found = [law_distance(x.marginal(axis), y.marginal(axis), q) for axis in firsts.tolist()]
     return product_distance([one for one, _ in found], [gaps for _, gaps in found], counts.tolist(), q)
 
 

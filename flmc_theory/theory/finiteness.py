@@ -114,7 +114,7 @@ def not_finite(setting: Setting, q: float) -> dict[str, Verdict]:
             found = not_finite(marginal, q) | found
         return found
     escape = _gaussian_escape(setting)
-    verdicts = {}
+    verdicts: dict[str, Verdict | None] = {}
     for name, (first, second) in COMPARED.items():
         if escape and "X2" in f"{first}{second}":
             verdicts[name] = (math.nan, escape[1]) if name == "minibatch" else escape

@@ -47,7 +47,7 @@ def _sum(terms: list[Estimate], counts: list[int]) -> Estimate:
 def product_distance(
     marginals: list[Estimate], gaps: list[Atoms | None], counts: list[int], q: float
 ) -> Estimate:
-    """Under the q-norm the distance is S = (Σ W_q(marginal)^q)^(1/q); the two norms' ratio gives the bracket."""
+    """Under the q-norm the distance is S = (Σ W_q(marginal)^q)^(1/q); the norms' ratio brackets it."""
     for marginal in marginals:
         if not math.isfinite(marginal.value):
             return marginal
@@ -59,7 +59,7 @@ def product_distance(
     least, most = sorted([norm_ratio(sum(counts), q), 1.0])
     known = [atoms for atoms in gaps if atoms is not None]
     if q < 2 and high > 0 and len(known) == len(gaps):
-        # The gaps are as uncertain as the marginals' distances, and moving them by that much costs at most this.
+        # The gaps are as uncertain as the marginals' distances, so the cost is too.
         slack = 2 * float(
             np.linalg.norm(repeats * [marginal.upper - marginal.lower for marginal in marginals], q)
         )
@@ -70,8 +70,9 @@ def product_distance(
 def _coupling_cost(gaps: list[Atoms], counts: list[int], q: float) -> float:
     """(E‖Z‖^q)^(1/q) for independent Z_i with these laws: the cost of matching quantiles in every coordinate.
 
-    With a = q/2 < 1, s^a = a/Γ(1−a) ∫ (1 − e^(−λs)) λ^(−a−1) dλ, and E e^(−λ‖Z‖²) factorises. We integrate only
-    the saving against Σ E|Z_i|^q, which is never negative, so cutting the integral short keeps an upper bound.
+    With a = q/2 < 1, s^a = a/Γ(1−a) ∫ (1 − e^(−λs)) λ^(−a−1) dλ, and E e^(−λ‖Z‖²) factorises. We
+    integrate only the saving against Σ E|Z_i|^q, which is never negative, so cutting the integral short
+    keeps an upper bound.
     """
     separate = sum(
         count * masses @ np.abs(values) ** q for (values, masses), count in zip(gaps, counts, strict=True)

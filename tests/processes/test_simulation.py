@@ -196,3 +196,13 @@ def test_isotropic_noise_is_stable_along_every_direction(alpha):
 def test_bad_input_is_named(call, named):
     with pytest.raises(ValueError, match=named):
         call()
+
+
+def test_a_function_that_changed_is_refused_rather_than_served_from_a_cache():
+    stiffness = [1.0]
+    potential = ft.Potential.separable(lambda x: stiffness[0] * x * x / 2, lambda x: stiffness[0] * x, dim=2)
+    ft.simulate(ft.Setting(potential), paths=10)
+    stiffness[0] = 2.0
+    for call in (ft.simulate, ft.decompose, lambda setting: ft.exact_law(setting, "X2")):
+        with pytest.raises(ValueError, match="has changed"):
+            call(ft.Setting(potential))

@@ -76,7 +76,7 @@ def test_tail_constant():
 def test_the_samplers_table_is_exact_at_every_level(alpha):
     table = quantile_table(alpha)
     levels = np.r_[np.geomspace(2.0**-63, 1, 3000), -np.linspace(1e-3, 1, 3000)]
-    assert np.isnan(table.cubics).sum() == 1  # only the cell that marks a miss: the sampler has no fallback
+    assert table.missing == 0  # the sampler has no fallback
     np.testing.assert_allclose(table(levels), table.function(levels), rtol=1e-9, atol=1e-9)
 
 
