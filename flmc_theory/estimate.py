@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 MONTE_CARLO = "monte-carlo"
@@ -54,7 +55,12 @@ class Estimate:
         if not math.isfinite(self.value):
             return "undefined" if math.isnan(self.value) else "-infinite" if self.value < 0 else "infinite"
         digits = _digits_worth_showing(self.value, self.upper - self.lower)
-        ends = f"[{self.lower:.{digits}g}, {self.upper:.{digits}g}]"
+        # Rounded outward, so that the printed interval holds the truth too.
+        low, high = (
+            float(Context(digits, rounding).create_decimal(f"{end:.15g}"))
+            for end, rounding in ((self.lower, ROUND_FLOOR), (self.upper, ROUND_CEILING))
+        )
+        ends = f"[{low:.{digits}g}, {high:.{digits}g}]"
         return ends if self.kind == "bracket" else f"{self.value:.{digits}g} {ends}"
 
     def __repr__(self) -> str:
