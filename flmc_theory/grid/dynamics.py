@@ -3,11 +3,13 @@
 import itertools
 import math
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.integrate import solve_ivp
+from scipy.special import exprel
 
 from flmc_theory.arrays import Array
 from flmc_theory.grid.limits import GridUnavailable
@@ -179,12 +181,11 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     first = min(first, 1e-3 / max(abs(stretch), abs(speed) / (1 + abs(x0)), 1 / HUGE))
     unit = dynamics.noise_scale(min(end, 1.0))
 
-    too_rough = GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
     calls = itertools.count()
 
     def rates(log_time: float, state: Array) -> Array:
         if next(calls) > _MOST_TRACE_CALLS:
-            raise too_rough
+            raise _Stalled
         spread = math.exp(min(max(state[1], -200), 200))
         speed, stretch = dynamics.pull(x0 + state[0], spread)
         widening = stretch + spread**-alpha / (alpha * dynamics.beta)
@@ -195,10 +196,30 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     start = [0.0, math.log(dynamics.noise_scale(first)), 0.0]
     logs = np.unique(np.log(times))
     tolerances = {"rtol": 1e-5, "atol": [1e-4 * unit, 1e-3, 1e-3]}
-    with warnings.catch_warnings():
+    times = np.exp(logs)
+    with warnings.catch_warnings(), suppress(_Stalled):
         warnings.simplefilter("ignore")  # a failure is read from the result
         traced = solve_ivp(rates, logs[[0, -1]], start, "LSODA", logs, **tolerances)
-    if not traced.success:
-        raise too_rough
-    times, states = np.exp(logs), traced.y.T
-    return times, x0 + states[:, 0], np.exp(states[:, 1]), states[:, 2]
+        if traced.success:
+            return times, x0 + traced.y[0], np.exp(traced.y[1]), traced.y[2]
+    return _trace_at(dynamics, times)
+
+
+class _Stalled(Exception):
+    """The bulk's edge slides along a cusp, where an adaptive solver takes ever smaller steps."""
+
+
+def _trace_at(dynamics: Dynamics, times: Array) -> tuple[Array, Array, Array, Array]:
+    """The same sketch in fixed steps, each exact for the drift's secant."""
+    alpha, states = dynamics.alpha, [(dynamics.x0, dynamics.noise_scale(times[0]), 0.0)]
+    for duration in np.diff(times):
+        centre, spread, stretch = states[-1]
+        speed, rate = dynamics.pull(centre, spread)
+        growth = rate * duration
+        if not growth < 1:
+            raise GridUnavailable(f"the drift of {dynamics.process} is too rough to follow")
+        noise = duration / dynamics.beta * exprel(alpha * growth)
+        spread = (spread**alpha * math.exp(alpha * growth) + noise) ** (1 / alpha)
+        states.append((centre + duration * speed * exprel(growth), spread, stretch + growth))
+    centres, spreads, stretches = np.array(states).T
+    return times, centres, spreads, stretches

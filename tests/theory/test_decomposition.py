@@ -125,3 +125,19 @@ def test_quantiles_of_a_sum_of_coordinates():
     excess = setting.potential.f(ft.simulate(setting, "X2", 100_000).points) - setting.potential.f_star
     for level, value in ft.decompose(setting).quantiles.items():
         assert abs(np.mean(excess < value) - level) < 4.4 * math.sqrt(level * (1 - level) / len(excess))
+
+
+@pytest.mark.parametrize(
+    ("formula", "numbers"),
+    [
+        ("abs(x)^1.2 + 2*exp(-(x - 0.1)^2)", {"beta": 2}),
+        ("(1 + (100*(x - 1000))^2)^0.6/1000", {"beta": 1000, "eta": 0.01, "x0": 1000}),
+    ],
+    ids=["a cusp beside the wells", "a narrow well far from 0"],
+)
+def test_the_routes_agree_on_awkward_potentials(formula, numbers):
+    setting = ft.Setting(ft.Potential.from_formula(formula), alpha=1.7, **numbers)
+    exact, simulated = ft.decompose(setting, method="grid"), by_simulation(setting, paths=20_000)
+    for name, found in (simulated.terms | simulated.distances).items():
+        assert agrees(found, (exact.terms | exact.distances)[name].value), name
+    assert not agrees(simulated.terms["total"], 1.2 * exact.terms["total"].value)
