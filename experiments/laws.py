@@ -17,10 +17,10 @@ def compute(quick: bool) -> pd.DataFrame:
     for time in (0.5,) if quick else (0.5, 3.0, 100.0):
         for process in PROCESSES:
             law = ft.exact_law(setting, process, time)
-            tail = law.cdf(-far) + law.sf(far)
+            tail = (law.cdf(-far) + law.sf(far)).round(10)
             place = {"t": time, "process": process}
             parts.append(pd.DataFrame(place | {"x": bulk, "density": law.pdf(bulk).round(5)}))
-            parts.append(pd.DataFrame(place | {"x": far, "tail": tail})[tail > 1e-10])
+            parts.append(pd.DataFrame(place | {"x": far, "tail": tail})[tail > 0])
     return pd.concat(parts)
 
 
