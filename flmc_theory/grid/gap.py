@@ -58,7 +58,8 @@ def _jump_gap(dynamics: Dynamics, mesh: Mesh, order: int) -> float:
     pi = solve.moments(dynamics, mesh, order)
 
     def apply(vector: Array) -> Array:
-        law = vector.reshape(pi.shape)
+        law = vector.reshape(pi.shape).copy()
+        law[[0, -1], 1:] = 0  # a tail has only a mass; its unused unknowns would add the eigenvalue 1
         return inverse(law - pi * law[:, 0].sum()).ravel()
 
     operator = LinearOperator((pi.size, pi.size), apply, dtype=float)

@@ -71,7 +71,8 @@ class Decomposition:
         estimates = self.terms | self.distances
         notes = [f"{name}: {found.reason}" for name, found in estimates.items() if found.reason]
         notes += [
-            f"{name}: {found.sample_value:.3g} between samples, with a noise floor of {found.noise_floor:.3g}"
+            f"{name}: independent samples are {found.sample_value:.3g} apart, and two samples of one law "
+            f"{found.noise_floor:.3g} (the noise floor)"
             for name, found in self.distances.items()
             if found.sample_value is not None and found.noise_floor is not None
         ]

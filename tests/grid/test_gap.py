@@ -52,3 +52,11 @@ def test_slow_growth_has_a_gap_only_with_jumps():
 def test_linear_growth_has_the_edge_of_a_continuous_spectrum():
     gap = ft.spectral_gap(ft.Potential.from_formula("abs(x)", dim=1), 2, 3)
     assert 0.7 < gap.lower <= 3 / 4 <= gap.upper < 0.8
+
+
+@pytest.mark.parametrize("stiffness", [0.01, 5.0, 400.0])
+def test_the_gap_scales_with_the_potential_however_large_it_gets(stiffness):
+    # Rescaling x by √stiffness turns one X3 into the other, with time running stiffness^(α/2) times faster.
+    stiff = ft.Potential.separable(lambda x: stiffness * x * x / 2, lambda x: stiffness * x)
+    unit = ft.spectral_gap(ft.potentials.quadratic(), 1.6, 2.0).value
+    assert ft.spectral_gap(stiff, 1.6, 2.0).value == pytest.approx(stiffness**0.8 * unit, rel=1e-5)
