@@ -192,7 +192,7 @@ class Ensemble:
         if process == "X3":
             sweep, block = (
                 sweep_walk(potential, setting.alpha, setting.beta, stride, coarse),
-                min(512, block / 2),
+                min(2048, 2 * block),
             )
         return _Part(np.arange(potential.dim), walk_for, self._even_block(block))
 

@@ -1,0 +1,248 @@
+"""X3's drift for a potential that is not separable, one line at a time.
+
+b_i at a point depends on f along the whole line through it in direction i. So f is evaluated on nodes along
+that line, and one matrix product gives b_i everywhere on it. The nodes end where π has fallen by e^−16 or
+more. Beyond them b_i is exp(βf) times a pure power.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numba import njit
+from scipy.interpolate import make_interp_spline
+
+from flmc_theory.arrays import Array
+from flmc_theory.checks import InputError
+from flmc_theory.numerics.panels import Panels
+from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes.drift import riesz_weights
+from flmc_theory.processes.gibbs_draws import gibbs_draws
+from flmc_theory.setting import Setting
+
+_NODE_COUNTS = (25, 33, 41, 49, 65, 97, 129, 193, 257, 385, 513)
+_STRETCHES = (0.5, 1.5, 2.5, 4.0, 6.0)
+_DRIFT_TOLERANCE = 1e-3  # mean error of b under π, against the mean of |b|
+_WORST_DRIFT_ERROR = 2e-2
+_DEEPEST = 60.0
+_VALUES_AT_ONCE = 2**16
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """`count` nodes on [−1, 1], denser in the middle: sinh(stretch·u)/sinh(stretch) for even u."""
+
+    alpha: float
+    count: int
+    stretch: float
+
+    @cached_property
+    def nodes(self) -> Array:
+        return np.sinh(self.stretch * np.linspace(-1, 1, self.count)) / math.sinh(self.stretch)
+
+    def index_of(self, z: Array) -> Array:
+        return (np.arcsinh(z * math.sinh(self.stretch)) / self.stretch + 1) * (self.count - 1) / 2
+
+    def position_of(self, index: Array) -> Array:
+        return np.sinh(self.stretch * (2 * index / (self.count - 1) - 1)) / math.sinh(self.stretch)
+
+    def spacing(self, z: Array) -> Array:
+        return np.hypot(z, 1 / math.sinh(self.stretch)) * 2 * self.stretch / (self.count - 1)
+
+    @cached_property
+    def moment_weights(self) -> Array:
+        """φ at the nodes, times this, is its mass and its first moment."""
+        return self.spacing(self.nodes)[:, None] * np.vander(self.nodes, 2, increasing=True)
+
+    @cached_property
+    def flux_matrix(self) -> Array:
+        """φ at the nodes, times this, is D^(α−2) φ′ there, in nodes per unit of time."""
+        panels = Panels(self.nodes)
+        z = panels.nodes.ravel()
+        cardinals = make_interp_spline(np.arange(self.count), np.eye(self.count), k=5)
+        slopes = cardinals(self.index_of(z), 1) / self.spacing(z)[:, None]
+        return (riesz_weights(panels, self.nodes, self.alpha) @ slopes).T / self.spacing(self.nodes)
+
+
+@njit(inline="always")
+def _cubic(values: Array, first: int, t: float) -> tuple[float, float]:
+    """Value and slope at first + t of the cubic through four values."""
+    one = values[first + 1] - values[first]
+    two = (values[first + 2] - values[first + 1] - one) / 2
+    three = (values[first + 3] - 2 * values[first + 2] + values[first + 1] - 2 * two) / 6
+    inner = two + (t - 2) * three
+    return values[first] + t * (one + (t - 1) * inner), one + (2 * t - 1) * inner + t * (t - 1) * three
+
+
+@njit(inline="always")
+def _speed(flux: Array, depth: Array, index: float) -> tuple[float, float]:
+    """The velocity, and how fast it changes along the motion."""
+    first = min(max(int(index) - 1, 0), len(flux) - 4)
+    flow, flow_slope = _cubic(flux, first, index - first)
+    height, height_slope = _cubic(depth, first, index - first)
+    boost = math.exp(height)
+    return flow * boost, (abs(flow * height_slope + flow_slope) + abs(flow) / 4) * boost
+
+
+@njit(cache=True, nogil=True)
+def _speeds_on_lines(index: Array, flux: Array, depth: Array) -> tuple[Array, Array]:
+    speeds, rates = np.empty_like(index), np.empty_like(index)
+    for line in range(len(index)):
+        speeds[line], rates[line] = _speed(flux[line], depth[line], index[line])
+    return speeds, rates
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _flow_on_lines(index: Array, flux: Array, depth: Array, durations: Array) -> Array:
+    out = np.empty_like(index)
+    last = flux.shape[1] - 1.0
+    for line in range(len(index)):
+        here, left = index[line], durations[line]
+        fluxes, depths = flux[line], depth[line]
+        for _ in range(4000):  # reached only while creeping up to a stiff rest point
+            k1, rate = _speed(fluxes, depths, here)
+            step = min(left, 0.5 / rate)
+            k2 = _speed(fluxes, depths, here + step / 2 * k1)[0]
+            k3 = _speed(fluxes, depths, here + step / 2 * k2)[0]
+            k4 = _speed(fluxes, depths, here + step * k3)[0]
+            here = min(max(here + step / 6 * (k1 + 2 * k2 + 2 * k3 + k4), 0.0), last)
+            left -= step
+            if left <= 0:
+                break
+        out[line] = here
+    return out
+
+
+class Windows:
+    """For each path and axis, the stretch of the line through it that holds its share of π."""
+
+    def __init__(self, potential: Potential, beta: float, ruler: Ruler, paths: int) -> None:
+        self.potential, self.beta, self.ruler = potential, beta, ruler
+        # Near α = 2 the drift's long reach is weak, so it takes over only further out.
+        self._end_depth = min(16 - math.log(2 - ruler.alpha), _DEEPEST - 10)
+        minima = potential.minima
+        heights = beta * potential.f(minima)
+        wells = minima[heights - heights.min() < self._end_depth]
+        self._wells = wells if len(wells) > 1 else wells[:0]
+        self.centres = np.tile(minima[0], (paths, 1))
+        self.reaches = np.ones_like(self.centres)
+
+    def depths(self, x: Array, axes: Array, centre: Array, reach: Array) -> tuple[Array, Array]:
+        """At the nodes of each line, βf less its least value there; and that least value."""
+        count, heights = self.ruler.count, np.empty((len(x), self.ruler.count))
+        size = max(1, _VALUES_AT_ONCE // (count * x.shape[1]))
+        for part in (slice(low, low + size) for low in range(0, len(x), size)):
+            points = np.repeat(x[part, None], count, axis=1)
+            points[np.arange(len(points)), :, axes[part]] = (
+                centre[part, None] + reach[part, None] * self.ruler.nodes
+            )
+            heights[part] = self.beta * self.potential.f(points.reshape(-1, x.shape[1])).reshape(-1, count)
+        floor = np.fmin.reduce(heights, axis=1)
+        return np.fmin(heights - floor[:, None], _DEEPEST), floor
+
+    def survey(self, x: Array, paths: Array, axes: Array) -> "Lines":
+        """The lines through points x along `axes`, after moving each window that no longer fits."""
+        centres, reaches, nodes = self.centres[paths, axes], self.reaches[paths, axes], self.ruler.nodes
+        depth, shape = np.empty((2, len(x), len(nodes)))
+        floor, unfit = np.empty(len(x)), np.arange(len(x))
+        for attempt in range(200):
+            centre, reach = centres[unfit], reaches[unfit]
+            found, floor[unfit] = self.depths(x[unfit], axes[unfit], centre, reach)
+            density, held = np.exp(-found), found < self._end_depth
+            depth[unfit], shape[unfit] = found, density
+            mass, moment = (density @ self.ruler.moment_weights).T
+            middle = centre + reach * moment / mass
+            beyond = np.clip(
+                [held.argmax(axis=1) - 1, len(nodes) - held[:, ::-1].argmax(axis=1)], 0, len(nodes) - 1
+            )
+            needed = np.abs(centre + reach * nodes[beyond] - middle).max(axis=0)
+            spills = held[:, 0] | held[:, -1]
+            if len(self._wells):  # a well behind a high barrier must stay in view
+                hidden = 1.3 * np.abs(self._wells[:, axes[unfit]] - middle).max(axis=0)
+                spills |= hidden > 1.3 * reach
+                needed = np.maximum(needed, hidden)
+            wasteful = (needed < 0.7 * reach) | (np.abs(middle - centre) > 0.12 * reach)
+            move = spills | (wasteful & (attempt < 40))
+            unfit = unfit[move]
+            if not len(unfit):
+                self.centres[paths, axes], self.reaches[paths, axes] = centres, reaches
+                return Lines(self, x, axes, centres, reaches, depth, floor, shape @ self.ruler.flux_matrix)
+            centres[unfit] = middle[move]
+            reaches[unfit] = np.where(spills, 1.5 * np.maximum(needed, reach), 1.05 * needed)[move]
+        raise InputError(
+            f"exp(−βf) does not fall off along coordinate {axes[unfit[0]] + 1} of {self.potential.name}"
+        )
+
+
+class Lines:
+    """b along one line through each point. `log_rate` tells how fast it changes there, per unit of time."""
+
+    def __init__(
+        self,
+        windows: Windows,
+        x: Array,
+        axes: Array,
+        centre: Array,
+        reach: Array,
+        depth: Array,
+        floor: Array,
+        flux: Array,
+    ) -> None:
+        self._ruler = ruler = windows.ruler
+        self.centre, self.reach, self._flux, self._depth = centre, reach, flux, depth
+        self._clock = 1 / windows.beta / reach**ruler.alpha  # from time to the ruler's time
+        z = (x[np.arange(len(x)), axes] - centre) / reach
+        inside = np.clip(z, -1, 1)
+        self._index = ruler.index_of(inside)
+        speed, rate = _speeds_on_lines(self._index, flux, depth)
+        self.log_rate = np.log(rate * self._clock + 1e-300)
+        # b ÷ rate: the distance over which b changes, with b's sign.
+        self.stride = speed / (rate + 1e-300) * ruler.spacing(inside) * reach
+        far = np.nonzero(z != inside)[0]
+        if len(far):
+            # Here b falls by many factors e within a small share of the way back, and no time passes.
+            longer = 1 + 0.3 * (np.abs(z[far]) - 1) * reach[far] / np.abs(self.stride[far])
+            rise = (
+                windows.beta * windows.potential.f(x[far])
+                - floor[far]
+                - depth[far, np.where(z[far] > 0, -1, 0)]
+            )
+            self.stride[far] = -np.sign(z[far]) * np.abs(self.stride[far]) * longer
+            self.log_rate[far] += np.fmin(rise, 1e300) - ruler.alpha * np.log(np.abs(z[far])) - np.log(longer)
+
+    def after(self, durations: Array) -> Array:
+        """The coordinate after flowing along the line alone."""
+        index = _flow_on_lines(self._index, self._flux, self._depth, durations * self._clock)
+        return self.centre + self.reach * self._ruler.position_of(index)
+
+
+@lru_cache(maxsize=32)
+def choose_ruler(potential: Potential, alpha: float, beta: float) -> Ruler:
+    """The fewest nodes whose drift agrees with that of twice as many, on lines through draws from π."""
+    x = gibbs_draws(Setting(potential, alpha, beta), 24, seed=0).points
+    for count in _NODE_COUNTS:
+        rulers = [Ruler(alpha, count, stretch) for stretch in _STRETCHES]
+        errors = [_drift_error(potential, beta, ruler, x) for ruler in rulers]
+        if min(errors) < _DRIFT_TOLERANCE:
+            break
+    if not min(errors) < _WORST_DRIFT_ERROR:
+        raise InputError(
+            f"X3's drift cannot be resolved for {potential.name} at beta = {beta:g}: along an axis, exp(−βf) "
+            f"needs more than {count} nodes; lower beta"
+        )
+    return rulers[int(np.argmin(errors))]
+
+
+def _drift_error(potential: Potential, beta: float, ruler: Ruler, x: Array) -> float:
+    finer = Ruler(ruler.alpha, 2 * ruler.count - 1, ruler.stretch)
+    windows, finer_windows = Windows(potential, beta, ruler, len(x)), Windows(potential, beta, finer, len(x))
+    lengths = ruler.spacing(ruler.nodes) ** 2  # from nodes per time to length per time, then the quadrature
+    errors = []
+    for axis in range(min(potential.dim, 12)):
+        axes = np.full(len(x), axis)
+        lines = windows.survey(x, np.arange(len(x)), axes)
+        shape = np.exp(-finer_windows.depths(x, axes, lines.centre, lines.reach)[0])
+        flux, better = shape[:, ::2] @ ruler.flux_matrix, (shape @ finer.flux_matrix)[:, ::2] / 2
+        errors.append(np.mean(np.abs(flux - better) @ lengths / (np.abs(better) @ lengths)))
+    return max(errors)
