@@ -72,7 +72,7 @@ class Estimate:
 def _digits_worth_showing(value: float, width: float) -> int:
     if not 0 < width < math.inf or value == 0:
         return 6
-    return min(7, max(3, 2 + math.ceil(math.log10(abs(value) / width))))
+    return min(7, max(3, 2 + math.ceil(math.log10(abs(value)) - math.log10(width))))
 
 
 def strict_json(value: Any) -> Any:

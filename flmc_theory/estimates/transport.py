@@ -29,8 +29,8 @@ def line_distance(
 ) -> float:
     """W_q between weighted points on the line.
 
-    POT adds weights up from the left, which loses tiny ones on the far right. So each half of the mass is
-    transported from its own outer end.
+    POT works through the weights from the left, which loses tiny ones on the far right. So each half of
+    the mass is transported from its own outer end.
     """
     first, second = _sorted(x, x_weights), _sorted(y, y_weights)
     halves = [
@@ -41,7 +41,7 @@ def line_distance(
     size = max(np.abs(points[[0, -1]]).max() for points, _ in (first, second))
     unit = 1.0 if size == 0 or abs(q * np.log10(size)) < 200 else 2.0 ** np.floor(np.log2(size))
     cost = sum(
-        _pot().wasserstein_1d(u / unit, v / unit, u_weights, v_weights, p=q, require_sort=False)
+        _pot().lp.emd_1d_sorted(u_weights, v_weights, u / unit, v / unit, metric="minkowski", p=q)[2]
         for u, u_weights, v, v_weights in halves
     )
     return float(unit * cost ** (1 / q))
@@ -51,8 +51,9 @@ def _sorted(x: Array, weights: Array | None) -> tuple[Array, Array]:
     points = np.asarray(x, dtype=float).ravel()
     if weights is None:
         return np.sort(points), np.full(len(points), 1 / len(points))
-    held = np.nonzero(weights)[0]
-    order = held[np.argsort(points[held])]
+    if not weights.all():
+        points, weights = points[weights > 0], weights[weights > 0]
+    order = np.argsort(points)
     return points[order], weights[order] / weights.sum()
 
 

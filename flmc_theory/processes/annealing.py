@@ -10,68 +10,40 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import gammaln, logsumexp, softmax
+from scipy.special import softmax
 
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.law import Law
+from flmc_theory.processes.mixture import (
+    Mixture,
+    fewest_per_piece,
+    fitted_reference,
+    root_within_wells,
+    times,
+)
 from flmc_theory.setting import Setting
 
 ISLANDS = 16
 _SMALLEST_ISLAND = 256
 _PILOT_SIZE = 2048
-_FREEDOM = 5.0
 _LEAPS = 5
 _MOST_WELLS = 32
 _MOST_STAGES = 500
 _MOST_MOVES = 200
-_FULL_COVARIANCE_UP_TO = 50
-
-
-def _times(points: Array, matrix: Array) -> Array:
-    """points @ matrix, where a vector stands for a diagonal matrix."""
-    return points @ matrix if matrix.ndim == 2 else points * matrix
-
-
-class _Mixture:
-    """Student laws: component i is centres[i] + (standard vector) @ roots[i]."""
-
-    def __init__(self, shares: Array, centres: list[Array], roots: list[Array]) -> None:
-        self.shares, self.centres, self.roots = shares / shares.sum(), centres, roots
-        self._inverses = [np.linalg.inv(root) if root.ndim == 2 else 1 / root for root in roots]
-        log_volumes = [np.log(np.diag(root) if root.ndim == 2 else root).sum() for root in roots]
-        self._power = (_FREEDOM + len(centres[0])) / 2
-        self._offsets = np.log(self.shares) - log_volumes + gammaln(self._power)
-
-    def draw(self, count: int, rng: np.random.Generator) -> Array:
-        x = rng.standard_normal((count, len(self.centres[0])))
-        x /= np.sqrt(rng.chisquare(_FREEDOM, (count, 1)) / _FREEDOM)
-        chosen = rng.choice(len(self.shares), count, p=self.shares)
-        for index, (centre, root) in enumerate(zip(self.centres, self.roots, strict=True)):
-            x[chosen == index] = centre + _times(x[chosen == index], root)
-        return x
-
-    def log_density(self, x: Array) -> tuple[Array, Array]:
-        """Up to a constant, with its gradient."""
-        logs, slopes = [], []
-        for centre, inverse, offset in zip(self.centres, self._inverses, self._offsets, strict=True):
-            z = _times(x - centre, inverse)
-            spread = _FREEDOM + np.einsum("nd,nd->n", z, z)
-            logs.append(offset - self._power * np.log(spread))
-            slopes.append(_times(z, inverse.T) * (-2 * self._power / spread)[:, None])
-        total = np.logaddexp.reduce(logs, axis=0)
-        return total, np.einsum("kn,knd->nd", np.exp(logs - total), slopes)
+_MOST_PILOT_ROUNDS = 12
+_WATCHED_AXES = 20
 
 
 @dataclass(frozen=True)
 class _Sampler:
     potential: Potential
     beta: float
-    reference: _Mixture
+    reference: Mixture
     root: Array  # of the covariance within a well
     leap: float
-    final_moves: int = 0
+    final_moves: int = 0  # how many it takes to forget a start
 
     def log_ratio(self, x: Array) -> Array:
         """log π − log reference."""
@@ -82,21 +54,21 @@ class _Sampler:
         force = -heat * self.beta * self.potential.grad(x)
         if heat < 1:
             force += (1 - heat) * self.reference.log_density(x)[1]
-        return _times(force, self.root.T)
+        return times(force, self.root.T)
 
     def move(self, x: Array, heat: float, rng: np.random.Generator) -> tuple[Array, float]:
         """A Hamiltonian move, then a fresh proposal from the reference, which can change wells.
 
         Both keep reference^(1−heat) π^heat. Also returns the share of Hamiltonian moves accepted.
         """
-        leap = self.leap * 2 ** rng.uniform(-2, 0.5, (len(x), 1))
+        leap = self.leap * 2 ** rng.uniform(-3, 0.5, (len(x), 1))
         momentum = rng.standard_normal(x.shape)
         ratio = self.log_ratio(x)
         before = heat * ratio + self.reference.log_density(x)[0] - (momentum**2).sum(axis=1) / 2
         y = x
         momentum += leap / 2 * self._force(y, heat)
         for left in range(_LEAPS, 0, -1):
-            y = y + leap * _times(momentum, self.root)
+            y = y + leap * times(momentum, self.root)
             momentum += leap * (1 if left > 1 else 0.5) * self._force(y, heat)
         new_ratio = self.log_ratio(y)
         after = heat * new_ratio + self.reference.log_density(y)[0] - (momentum**2).sum(axis=1) / 2
@@ -110,24 +82,6 @@ class _Sampler:
         return replace(self, leap=min(1.0, self.leap * np.exp(2 * (acceptance - 0.8))))
 
 
-def _root(offsets: Array) -> Array:
-    """R with RᵀR the covariance of `offsets` about 0."""
-    variances = (offsets**2).mean(axis=0) + 1e-300
-    if offsets.shape[1] > _FULL_COVARIANCE_UP_TO:
-        return np.sqrt(variances)
-    covariance = offsets.T @ offsets / len(offsets)
-    return np.linalg.cholesky(covariance + 1e-9 * np.diag(variances)).T
-
-
-def _by_well(x: Array, wells: Array) -> list[Array]:
-    nearest = np.argmin([((x - well) ** 2).sum(axis=1) for well in wells], axis=0)
-    return [x[nearest == index] for index in range(len(wells))]
-
-
-def _root_within_wells(x: Array, wells: Array) -> Array:
-    return _root(np.concatenate([part - part.mean(axis=0) for part in _by_well(x, wells) if len(part)]))
-
-
 def _temper(
     sampler: _Sampler, count: int, rng: np.random.Generator, wells: Array | None = None
 ) -> tuple[Array, _Sampler]:
@@ -137,7 +91,7 @@ def _temper(
         ratio = np.maximum(sampler.log_ratio(x), -1e300)
 
         def spare_sample_size(rise: float, ratio: Array = ratio) -> float:
-            return 2 * logsumexp(rise * ratio) - logsumexp(2 * rise * ratio) - np.log(0.6 * count)
+            return _sample_size_share(rise * ratio) - 0.6
 
         last = spare_sample_size(1 - heat) >= 0
         rise = 1 - heat if last else max(brentq(spare_sample_size, 0, 1 - heat, xtol=1e-14), 1e-14)
@@ -145,14 +99,23 @@ def _temper(
         levels = (rng.random() + np.arange(count)) / count
         x = x[np.minimum(np.searchsorted(np.cumsum(softmax(rise * ratio)), levels), count - 1)]
         if wells is not None:
-            sampler = replace(sampler, root=_root_within_wells(x, wells))
+            sampler = replace(sampler, root=root_within_wells(x, wells))
         for _ in range(2 if wells is None else 4):
             x, acceptance = sampler.move(x, heat, rng)
             if wells is not None:
                 sampler = sampler.tuned(acceptance)
         if last:
             return x, sampler
-    raise InputError(f"draws from π do not settle for {sampler.potential.name} at beta = {sampler.beta:g}")
+    raise _unsettled(sampler)
+
+
+def _unsettled(sampler: _Sampler) -> InputError:
+    return InputError(f"draws from π do not settle for {sampler.potential.name} at beta = {sampler.beta:g}")
+
+
+def _sample_size_share(log_weights: Array) -> float:
+    """The effective share of a sample with these weights."""
+    return float(1 / (len(log_weights) * (softmax(log_weights) ** 2).sum()))
 
 
 def _axis_widths(potential: Potential, beta: float, well: Array) -> Array:
@@ -175,25 +138,36 @@ def _pilot(potential: Potential, beta: float) -> _Sampler:
     widths = [_axis_widths(potential, beta, well) for well in wells]
     broad = 4 * np.max(widths, axis=0) + wells.std(axis=0)  # for whatever the search for minima missed
     shares = np.r_[np.ones(len(wells)), len(wells) / 4]
-    first = _Mixture(shares, [*wells, wells.mean(axis=0)], [*widths, broad])
+    first = Mixture(shares, [*wells, wells.mean(axis=0)], [*widths, broad])
     sampler = _Sampler(potential, beta, first, widths[0], 0.5 * potential.dim**-0.25)
     x, sampler = _temper(sampler, _PILOT_SIZE, rng, wells)
-    for _ in range(2):
+    pieces = 1
+    for _ in range(_MOST_PILOT_ROUNDS):
         x, sampler = _forget(sampler, x, rng)
-        parts = [part for part in _by_well(x, wells) if len(part) > 20 + 2 * min(potential.dim, 50)] or [x]
-        shares = np.r_[[len(part) for part in parts], 0.1 * len(x) * first.shares]
-        centres = [part.mean(axis=0) for part in parts]
-        roots = [_root(part - centre) for part, centre in zip(parts, centres, strict=True)]
-        reference = _Mixture(shares, centres + first.centres, roots + first.roots)
-        sampler = replace(sampler, reference=reference, root=_root_within_wells(x, wells))
+        spread = x.var(axis=0)[:_WATCHED_AXES]
+        if pieces > 1 and potential.growth > 0:  # a hotter law shows where the valley leads beyond π's bulk
+            x = np.vstack([x, _temper(replace(sampler, beta=beta / 4), _PILOT_SIZE, rng, wells)[0]])
+        sampler = replace(sampler, reference=fitted_reference(x, wells, pieces, first, rng))
+        x, sampler = _temper(sampler, _PILOT_SIZE, rng, wells)
+        # One Student law per well cannot follow a curved valley, whose arms then fill too slowly.
+        if sampler.final_moves > 4 and 8 * pieces * len(wells) * fewest_per_piece(x) <= _PILOT_SIZE:
+            pieces *= 2
+        elif (x.var(axis=0)[:_WATCHED_AXES] < 1.15 * spread).all():
+            break
     return _forget(sampler, x, rng)[1]
 
 
+def _watched(potential: Potential, x: Array) -> Array:
+    """f, some coordinates and their squared offsets, by which settling is judged."""
+    some = x[:, :_WATCHED_AXES]
+    return np.column_stack([potential.f(x), some, (some - np.median(some, axis=0)) ** 2])
+
+
 def _forget(sampler: _Sampler, x: Array, rng: np.random.Generator) -> tuple[Array, _Sampler]:
-    """Move at π until f and the coordinates no longer recall their start, and note how long that took."""
+    """Move at π until the particles no longer recall their start, and note how long that took."""
 
     def scores(points: Array) -> Array:
-        values = np.column_stack([sampler.potential.f(points), points[:, :20]])
+        values = _watched(sampler.potential, points)
         return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
 
     start, moves = scores(x), 0
@@ -205,17 +179,31 @@ def _forget(sampler: _Sampler, x: Array, rng: np.random.Generator) -> tuple[Arra
 
 def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> Law:
     """The law's `earlier` has the same particles after half of the last moves, as a convergence check."""
-    islands = min(ISLANDS, count)
-    island = np.arange(count) % islands
-    halfway, final = np.empty((2, count, setting.dim))
+    island = np.arange(count) % ISLANDS
+    members = [island == index for index in range(min(ISLANDS, count))]
     with np.errstate(all="ignore"):
-        sampler = _pilot(setting.potential, setting.beta)
-        for index, stream in enumerate(rng.spawn(islands)):
-            kept = int(np.count_nonzero(island == index))
-            x = stream.permutation(_temper(sampler, max(kept, _SMALLEST_ISLAND), stream)[0])[:kept]
-            for record in (halfway, final):
-                for _ in range(sampler.final_moves):
-                    x = sampler.move(x, 1.0, stream)[0]
-                record[island == index] = x
+        sampler, x = _pilot(setting.potential, setting.beta), np.empty((count, setting.dim))
+        for member in members:
+            kept = int(member.sum())
+            x[member] = rng.permutation(_temper(sampler, max(kept, _SMALLEST_ISLAND), rng)[0])[:kept]
+
+        def moved(points: Array, moves: int) -> Array:
+            parts = np.array_split(points, 1 + points.size // 2**14)  # that stay in cache
+            for _ in range(moves):
+                parts = [sampler.move(part, 1.0, rng)[0] for part in parts]
+            return np.concatenate(parts)
+
+        moves = sampler.final_moves
+        x = moved(x, moves)
+        while True:
+            halfway, x = x, moved(x, moves)
+            change = _watched(setting.potential, x) - _watched(setting.potential, halfway)
+            if (
+                not (np.abs(change.mean(axis=0)) > 4 * change.std(axis=0) / np.sqrt(count)).any()
+                or count < 100
+            ):
+                break
+            if (moves := 2 * moves) > 4 * _MOST_MOVES:
+                raise _unsettled(sampler)
     earlier = Law("pi", halfway, np.full(count, 1 / count), setting, islands=island)
-    return replace(earlier, points=final, earlier=earlier)
+    return replace(earlier, points=x, earlier=earlier)

@@ -1,7 +1,7 @@
 """X3 for a potential that is not separable: half a step of the drift's flow, the jump, half a step of flow.
 
-Where b changes little within a step, the flow is one sweep through the coordinates. Where it is stiff, after a
-large jump or from a far start, a sweep would let the first coordinate fall all the way before the next has
+Where b changes little within a step, the flow is one sweep through the coordinates. Where it is stiff, after
+a large jump or from a far start, a sweep would let the first coordinate fall all the way before the next has
 moved, however short the step. There the coordinates move together, in steps as short as b requires.
 """
 
@@ -102,7 +102,7 @@ class _Flow:
 
 
 def sweep_walk(potential: Potential, alpha: float, beta: float, stride: int, coarse: bool) -> Walk:
-    """A `coarse` run has fewer nodes and longer joint steps too, so comparing it shows those errors as well."""
+    """A `coarse` run has fewer nodes and longer joint steps too, so a comparison shows those errors."""
     ruler = choose_ruler(potential, alpha, beta)
     if coarse:
         ruler = Ruler(alpha, 3 * (ruler.count - 1) // 4 + 1, ruler.stretch)

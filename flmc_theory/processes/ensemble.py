@@ -126,6 +126,7 @@ class Ensemble:
             times=self.times,
             trajectory=None if self.times is None else trajectory,
             substeps=self.substeps,
+            tamed=tamed,
             noise_id=(self.seed, self.paths, self.tilt, self.isotropic, increments),
             tilted=self.tilt is not None,
             outermost=outermost,

@@ -22,6 +22,7 @@ class Law:
     times: Array | None = None
     trajectory: Array | None = None
     substeps: int = 1
+    tamed: bool = False
     # Equal for laws whose i-th points come from one noise path; None for draws from π.
     noise_id: tuple[object, ...] | None = None
     # For draws that are not independent: the independent run that each point came from.

@@ -20,7 +20,7 @@ from flmc_theory.processes.moves import minibatch_gradient
 from flmc_theory.processes.step_size import default_substeps
 from flmc_theory.processes.tilting import Tilt
 from flmc_theory.setting import Setting
-from flmc_theory.theory.finiteness import jump_order
+from flmc_theory.theory.finiteness import beyond_simulation, jump_order
 from flmc_theory.theory.measurement import Measurement
 
 _MOST_HALVINGS = 4
@@ -69,8 +69,8 @@ def _tilt(setting: Setting, q: float, wanted: set[str]) -> Tilt | None:
         first, second = COMPARED[name]
         if name not in DISTANCES:
             orders.append(setting.potential.growth)
-        elif setting.potential.growth <= 2 or "X2" in name:
-            orders.append(jump_order(setting, first, str(second), q))
+        elif (order := jump_order(setting, first, str(second), q)) < setting.alpha:
+            orders.append(order)
     order = max(orders)
     if order == 0:
         return None
@@ -138,6 +138,8 @@ class _Runs:
             return Estimate(value, value, value, MONTE_CARLO, "confidence", "FLA's paths overflow"), False
         if second is None or name not in DISTANCES:
             return self._term(first, second)
+        if first == "X1" and (verdict := beyond_simulation(self.setting, self.q)):
+            return Estimate(math.nan, math.nan, math.nan, MONTE_CARLO, "confidence", verdict[1]), False
         if self.setting.dim == 1:
             return self._line_distance(first, second)
         return self._bracket(first, second), False

@@ -16,7 +16,13 @@ from flmc_theory.grid.laws import ExactLaw
 from flmc_theory.processes.law import Law
 from flmc_theory.setting import Setting
 from flmc_theory.theory.by_grid import law_distance
-from flmc_theory.theory.finiteness import Verdict, distance_not_finite, jump_order, tail_index
+from flmc_theory.theory.finiteness import (
+    Verdict,
+    beyond_simulation,
+    distance_not_finite,
+    jump_order,
+    tail_index,
+)
 from flmc_theory.theory.product import product_distance
 
 AnyLaw = Law | ExactLaw
@@ -60,7 +66,7 @@ def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
     if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
         return _between_exact_laws(x, y, q)
     paired = x is y or (isinstance(x, Law) and isinstance(y, Law) and x.shares_noise_with(y))
-    order = jump_order(x.setting, x.process, y.process, q) if paired and x.setting == y.setting else q
+    order = jump_order(x.setting, _kind(x), _kind(y), q) if paired and x.setting == y.setting else q
     if x.dim == 1:
         found = line_interval(_on_line(x, order), _on_line(y, order), q, paired=paired, seed=0)
         estimate = Estimate(
@@ -87,6 +93,10 @@ def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
     return product_distance([one for one, _ in found], [gaps for _, gaps in found], counts.tolist(), q)
 
 
+def _kind(law: AnyLaw) -> str:
+    return "X2-tamed" if isinstance(law, Law) and law.tamed else law.process
+
+
 def _reached(law: AnyLaw) -> Setting:
     """The law's setting, with the steps that lead to its own time."""
     if isinstance(law, Law) or law.time == law.setting.time:
@@ -97,9 +107,12 @@ def _reached(law: AnyLaw) -> Setting:
 def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> Verdict | None:
     if any(isinstance(law, Law) and law.lost for law in (x, y)):
         return math.inf, "FLA's paths overflow"
-    if _reached(x) == _reached(y) and x.process != y.process:
-        return distance_not_finite(_reached(x), x.process, y.process, q)
-    indices = sorted(tail_index(_reached(law), law.process) for law in (x, y))
+    for law in (x, y):
+        if isinstance(law, Law) and law.process == "X1" and (verdict := beyond_simulation(law.setting, q)):
+            return verdict
+    if _reached(x) == _reached(y) and _kind(x) != _kind(y):
+        return distance_not_finite(_reached(x), _kind(x), _kind(y), q)
+    indices = sorted(tail_index(_reached(law), _kind(law)) for law in (x, y))
     if q < indices[0]:
         return None
     if indices[0] < indices[1]:
@@ -116,7 +129,7 @@ def _on_line(law: AnyLaw, order: float) -> LineSample:
 
 def _unseen_tail(law: AnyLaw, q: float) -> float:
     """The q-th moment beyond an unweighted sample's last points, which its bootstrap cannot see."""
-    index = tail_index(law.setting, law.process)
+    index = tail_index(law.setting, _kind(law))
     if not isinstance(law, Law) or law.tilted or index <= q or index == math.inf:
         return 0.0
     radii = np.sort(np.linalg.norm(law.points - np.median(law.points, axis=0), axis=1))[-10:]

@@ -4,45 +4,74 @@ import math
 
 import numpy as np
 
-from flmc_theory.estimate import COMPARED
+from flmc_theory.estimate import COMPARED, DISTANCES
+from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 
 Verdict = tuple[float, str]  # ±inf or NaN, and why
-_NAMES = {"X1": "X1", "X2": "W[k]", "X2-full": "W[k]", "X3": "X3", "pi": "π"}
+_NAMES = {"X1": "X1", "X2": "W[k]", "X2-full": "W[k]", "X2-tamed": "W[k]", "X3": "X3", "pi": "π"}
+
+
+def _slower_growth(potential: Potential) -> float:
+    """In one dimension, f's growth on its gentler side. `growth` is that of the steeper."""
+    with np.errstate(all="ignore"):
+        near, far = potential.v(np.outer([1e14, 1e15], [-1, 1]))
+        gentler, steeper = np.sort(np.fmin(np.log10(far / near), np.inf))
+    return potential.growth if gentler >= steeper - 0.01 else min(round(float(gentler), 3), potential.growth)
 
 
 def tail_index(setting: Setting, process: str) -> float:
-    """The process has the moments of lower order than this."""
-    alpha, growth = setting.alpha, setting.potential.growth
+    """The process has the moments of lower order than this. For X1 on a coupled f, perhaps more."""
+    alpha, potential, growth = setting.alpha, setting.potential, setting.potential.growth
     if alpha == 2 or process in ("X3", "pi"):
         return math.inf
-    # A jump to x is undone in a time x^(2 − growth), so the tail there reaches its stationary level.
-    stationary = max(alpha + growth - 2, 0)
-    if growth <= 2:
-        return stationary if setting.steps == math.inf else alpha
-    if process == "X1":
-        return stationary
+    if setting.dim > 1 and potential.factors is not None:
+        return min(tail_index(marginal, process) for marginal, _ in setting.marginals())
+    if process == "X1" or growth <= 2:
+        # A jump to x is undone in a time x^(2 − growth), so the slowest way back sets the tail.
+        slowest = _slower_growth(potential) if setting.dim == 1 else min(growth, 2)
+        return max(alpha + slowest - 2, 0) if slowest > 2 or setting.steps == math.inf else alpha
+    if setting.steps == 1 or process == "X2-tamed":
+        return alpha
     # FLA overshoots instead: each later step raises the jump to the power growth − 1.
-    return alpha if setting.steps == 1 else alpha * math.exp(-(setting.steps - 1) * math.log(growth - 1))
+    return alpha * math.exp(-(setting.steps - 1) * math.log(growth - 1))
 
 
 def jump_order(setting: Setting, first: str, second: str, q: float) -> float:
     """The power of a large jump with which the cost of moving one law onto the other grows."""
     growth = setting.potential.growth
-    if {first, second} <= {"X1", "X2", "X2-full"} and growth <= 2:
+    if {first, second} <= {"X1", "X2", "X2-full", "X2-tamed"} and growth <= 2:
         return q * max(growth - 1, 0)  # both make the jump, and differ only by a step of drift
     return q
 
 
 def distance_not_finite(setting: Setting, first: str, second: str, q: float) -> Verdict | None:
+    if setting.dim > 1 and setting.potential.factors is not None:
+        verdicts = (distance_not_finite(marginal, first, second, q) for marginal, _ in setting.marginals())
+        return min(filter(None, verdicts), key=lambda verdict: math.isnan(verdict[0]), default=None)
     heavier = min(first, second, key=lambda process: tail_index(setting, process))
     index = tail_index(setting, heavier)
     if jump_order(setting, first, second, q) >= index:
+        if heavier == "X1" and setting.dim > 1 and setting.potential.growth > 2:
+            return (
+                math.nan,
+                "with q ≥ α it is finite only if f is steep in every direction, which is not known",
+            )
         return math.inf, f"{_NAMES[heavier]} has tail index {index:.3g}, too heavy for q = {q:.4g}"
     if {first, second} & {"X3", "pi"} and _gibbs_tail_index(setting) <= 2 * q:
         return (
             math.nan,
             f"f grows only logarithmically, and π's tail is too heavy to measure W_q at q = {q:.4g}",
+        )
+    return None
+
+
+def beyond_simulation(setting: Setting, q: float) -> Verdict | None:
+    """A steep drift leaves X1 moments of order α and more. They come from jumps in the very last instants."""
+    if setting.alpha <= q < tail_index(setting, "X1") and setting.alpha < 2:
+        return (
+            math.nan,
+            "finite, but with q ≥ α it rests on a tail that X1's steps miss; only the grid has it",
         )
     return None
 
@@ -62,6 +91,21 @@ def _term_not_finite(setting: Setting, first: str, second: str | None) -> Verdic
     ] else -math.inf, f"E f({_NAMES[infinite[0]]}) is infinite, as {cause}"
 
 
+def _term_beyond_powers(setting: Setting, first: str, second: str | None) -> Verdict | None:
+    """For an f that outgrows every power, where a mean can hinge on just how fast."""
+    cause = "f outgrows every power"
+    fla = [side for side in (first, second) if side and side.startswith("X2")]
+    if setting.alpha < 2 and "X1" in (first, second):
+        return math.nan, f"{cause}, so E f(X1) hinges on the far tail, and is not computed"
+    if not fla:
+        return None
+    if setting.alpha == 2 and setting.steps == 1:
+        return math.nan, f"{cause}, so E f(W[k]) hinges on the far tail, and is not computed"
+    if len(fla) == 2:
+        return math.nan, f"both means are infinite, as {cause}"
+    return math.inf, f"E f(W[k]) is infinite, as {cause}"
+
+
 def _mean_is_infinite(setting: Setting, process: str) -> bool:
     if setting.alpha == 2 or process in ("X3", "pi"):
         return False
@@ -77,7 +121,7 @@ def _gibbs_tail_index(setting: Setting) -> float:
 
 
 def _gaussian_escape(setting: Setting) -> Verdict | None:
-    """At α = 2 every moment of W[k] is finite. But where the drift is superlinear, a jump too rare for any
+    """At α = 2 a polynomial drift leaves W[k] every moment. But if it is superlinear, a jump too rare for any
     simulation starts an oscillation that grows so fast that it can dominate the mean all the same."""
     potential, growth = setting.potential, setting.potential.growth
     if setting.alpha < 2 or growth <= 2 or setting.steps == 1:
@@ -100,9 +144,9 @@ def _gaussian_escape(setting: Setting) -> Verdict | None:
         surely = np.where(escaped, log_chance + log_size, -np.inf)
         possibly = np.where(escaped, log_chance + growth * (log_size + np.log1p(first_size)), -np.inf)
     if surely.max() > 710:
-        return math.inf, "finite, but above 1e308: FLA diverges after a rare large step, and that dominates"
+        return math.inf, "above 1e308, if finite: FLA diverges after a rare large step, and that dominates"
     if possibly.max() > -20 and log_chance[possibly.argmax()] < -8:
-        return math.nan, "finite, but dominated by a rare large step after which FLA diverges"
+        return math.nan, "dominated by a rare large step after which FLA diverges"
     return None
 
 
@@ -116,9 +160,11 @@ def not_finite(setting: Setting, q: float) -> dict[str, Verdict]:
     escape = _gaussian_escape(setting)
     verdicts: dict[str, Verdict | None] = {}
     for name, (first, second) in COMPARED.items():
-        if escape and "X2" in f"{first}{second}":
+        if name not in DISTANCES and setting.potential.growth == math.inf:
+            verdicts[name] = _term_beyond_powers(setting, first, second)
+        elif escape and "X2" in f"{first}{second}":
             verdicts[name] = (math.nan, escape[1]) if name == "minibatch" else escape
-        elif second and "-" in name:
+        elif second and name in DISTANCES:
             verdicts[name] = distance_not_finite(setting, first, second, q)
         else:
             verdicts[name] = _term_not_finite(setting, first, second)

@@ -52,6 +52,22 @@ def test_draws_give_distant_wells_of_unequal_width_their_shares():
     assert abs(share - 0.1) < SIGMAS / 1.96 * margin < 0.03
 
 
+def test_x3_moves_correlated_coordinates_together_from_a_far_start():
+    # From an independent solver, with this f's drift in closed form and its joint flow: E f − ½ = −0.110(6).
+    setting = ft.Setting(ft.Potential.from_formula("(x1^2 + x2^2)/2 + 0.8*x1*x2"), x0=5)
+    points = ft.simulate(setting, "X3", 4000).points
+    assert has_mean(setting.potential.f(points), 0.39)
+    assert not has_mean(setting.potential.f(points), 0.5)
+    assert has_mean(points[:, 0] - points[:, 1], 0)
+
+
+def test_draws_fill_the_arms_of_a_curved_valley():
+    setting = ft.Setting(ft.Potential.from_formula("(1 - x1)^2 + 100*(x2 - x1^2)^2"), beta=0.2)
+    law = ft.simulate(setting, "pi", 10_000)
+    mean, margin = mean_and_margin(law, setting.potential.f(law.points), 0)
+    assert abs(mean - 5) < SIGMAS / 1.96 * margin < 0.4
+
+
 @pytest.mark.parametrize("process", ["X1", "X2", "X3", "pi"])
 def test_any_number_of_workers_gives_the_same_paths(process):
     short, paths = replace(ROTATED, steps=3), 2000 if process in ("X3", "pi") else 20_000

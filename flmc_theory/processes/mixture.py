@@ -1,0 +1,80 @@
+"""Mixtures of Student laws fitted to particles: the reference from which annealing starts."""
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+
+_FREEDOM = 5.0
+_FULL_COVARIANCE_UP_TO = 50
+
+
+def times(points: Array, matrix: Array) -> Array:
+    """points @ matrix, where a vector stands for a diagonal matrix."""
+    return points @ matrix if matrix.ndim == 2 else points * matrix
+
+
+class Mixture:
+    """Student laws: component i is centres[i] + (standard vector) @ roots[i]."""
+
+    def __init__(self, shares: Array, centres: list[Array], roots: list[Array]) -> None:
+        self.shares, self.centres, self.roots = shares / shares.sum(), centres, roots
+        self._inverses = [np.linalg.inv(root) if root.ndim == 2 else 1 / root for root in roots]
+        log_volumes = [np.log(np.diag(root) if root.ndim == 2 else root).sum() for root in roots]
+        self._power = (_FREEDOM + len(centres[0])) / 2
+        self._offsets = np.log(self.shares) - log_volumes
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        x = rng.standard_normal((count, len(self.centres[0])))
+        x /= np.sqrt(rng.chisquare(_FREEDOM, (count, 1)) / _FREEDOM)
+        chosen = rng.choice(len(self.shares), count, p=self.shares)
+        for index, (centre, root) in enumerate(zip(self.centres, self.roots, strict=True)):
+            x[chosen == index] = centre + times(x[chosen == index], root)
+        return x
+
+    def log_density(self, x: Array) -> tuple[Array, Array]:
+        """Up to a constant, with its gradient."""
+        logs, slopes = [], []
+        for centre, inverse, offset in zip(self.centres, self._inverses, self._offsets, strict=True):
+            z = times(x - centre, inverse)
+            spread = _FREEDOM + np.einsum("nd,nd->n", z, z)
+            logs.append(offset - self._power * np.log(spread))
+            slopes.append(times(z, inverse.T) * (-2 * self._power / spread)[:, None])
+        total = np.logaddexp.reduce(logs, axis=0)
+        return total, np.einsum("kn,knd->nd", np.exp(logs - total), slopes)
+
+
+def _root(offsets: Array) -> Array:
+    """R with RᵀR the covariance of `offsets` about 0."""
+    variances = (offsets**2).mean(axis=0) + 1e-300
+    if offsets.shape[1] > _FULL_COVARIANCE_UP_TO:
+        return np.sqrt(variances)
+    covariance = offsets.T @ offsets / len(offsets)
+    return np.linalg.cholesky(covariance + 1e-9 * np.diag(variances)).T
+
+
+def _by_well(x: Array, wells: Array) -> list[Array]:
+    nearest = np.argmin([((x - well) ** 2).sum(axis=1) for well in wells], axis=0)
+    return [x[nearest == index] for index in range(len(wells))]
+
+
+def root_within_wells(x: Array, wells: Array) -> Array:
+    return _root(np.concatenate([part - part.mean(axis=0) for part in _by_well(x, wells) if len(part)]))
+
+
+def fewest_per_piece(x: Array) -> int:
+    return 10 + min(x.shape[1], _FULL_COVARIANCE_UP_TO) ** 2
+
+
+def fitted_reference(x: Array, wells: Array, pieces: int, wide: Mixture, rng: np.random.Generator) -> Mixture:
+    """A Student law on each of about `pieces` clusters per well, with a tenth of the mass left to `wide`."""
+    parts = _by_well(x, wells)
+    if pieces > 1:
+        units, centres = x.std(axis=0), rng.choice(x, pieces * len(wells), replace=False)
+        for _ in range(20):  # k-means
+            parts = [part * units for part in _by_well(x / units, centres / units) if len(part)]
+            centres = np.array([part.mean(axis=0) for part in parts])
+    parts = [part for part in parts if len(part) > 10 + 2 * min(x.shape[1], _FULL_COVARIANCE_UP_TO)] or [x]
+    shares = np.r_[[len(part) for part in parts], 0.1 * len(x) * wide.shares]
+    means = [part.mean(axis=0) for part in parts]
+    roots = [_root(part - mean) for part, mean in zip(parts, means, strict=True)]
+    return Mixture(shares, means + wide.centres, roots + wide.roots)
