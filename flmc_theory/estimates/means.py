@@ -16,15 +16,20 @@ def mean_and_margin(law: Law, values: Array, order: float) -> tuple[float, float
     if not math.isfinite(mean):
         return mean, 0.0
     influence = terms - law.weights * mean  # the weights were normalised, so they vary too
-    if law.islands is not None:
-        influence = np.bincount(law.islands, influence)
+    margin = _margin(influence)
+    if law.islands is not None:  # a few islands can agree by chance, so they only ever widen it
+        margin = max(margin, _margin(np.bincount(law.islands, influence)))
+    return mean, margin
+
+
+def _margin(influence: Array) -> float:
     count, largest = len(influence), np.abs(influence).max()
     if largest == 0:
-        return mean, 0.0
+        return 0.0
     squares = (influence / largest) ** 2
     # When a few paths carry the variance, it is known to only a few degrees of freedom.
     freedom = min(count - 1, 3 * squares.sum() ** 2 / (squares**2).sum())
-    return mean, float(stdtrit(freedom, 0.975) * largest * math.sqrt(squares.sum() * count / (count - 1)))
+    return float(stdtrit(freedom, 0.975) * largest * math.sqrt(squares.sum() * count / (count - 1)))
 
 
 def weighted_quantiles(values: Array, weights: Array, levels: Array) -> Array:
