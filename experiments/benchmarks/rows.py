@@ -34,7 +34,7 @@ class Row:
 
 def seconds(work: Callable[[], Any], runs: int = 5) -> float:
     times: list[float] = []
-    while len(times) <= runs and (len(times) < 2 or sum(times) < 5):
+    while len(times) <= runs and (len(times) < 2 or sum(times) < 8):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -104,6 +104,14 @@ def other_steps() -> Iterator[Row]:
             yield Row(f"{work}, {size} steps", seconds(partial(run, **options)), "our FLA", fla, 1 / 1.5)
 
 
+def set_up() -> Iterator[Row]:
+    def first_call(process: str) -> None:
+        ft.simulate(replace(CASE, beta=2 + 1e-6 * next(_fresh)), process, paths=10)
+
+    for process in ("X2", "X1", "X3"):
+        yield Row(f"Tables for {process}, once per setting", seconds(partial(first_call, process)))
+
+
 def stable_law() -> Iterator[Row]:
     def with_new_alpha(function: Callable[..., Any], *arguments: Any) -> None:
         function(arguments[0], 1.5 + 1e-4 * next(_fresh), *arguments[1:])
@@ -152,7 +160,9 @@ def two_cores() -> Iterator[Row]:
         ),
         ("X3, coupled, d = 2, 1e4 × 40", replace(CASE, potential=peers.user_well(2)), "X3", 10**4),
     ):
-        one, two = (seconds(partial(ft.simulate, setting, process, paths, workers=count)) for count in (1, 2))
+        one, two = (
+            seconds(partial(ft.simulate, setting, process, paths, workers=count), runs=20) for count in (1, 2)
+        )
         yield Row(f"Two cores: {work}", two, "one core", one, 1.8)
 
 
@@ -167,5 +177,5 @@ def commands() -> Iterator[Row]:
         yield Row(f"`flmc {command}`, a second run", seconds(partial(run, command.split()), runs=2))
 
 
-ON_ONE_CORE = (draws, fla_steps, other_steps, stable_law, distances, decomposition)
+ON_ONE_CORE = (draws, fla_steps, other_steps, set_up, stable_law, distances, decomposition)
 ON_ALL_CORES = (two_cores, commands)

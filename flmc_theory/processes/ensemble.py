@@ -26,7 +26,8 @@ from flmc_theory.processes.tilting import Tilt, mixture_weights
 from flmc_theory.processes.walks import Walk, euler_walk, split_walk
 from flmc_theory.setting import Setting
 
-_BLOCK_LANES = 16_384  # paths × coordinates that stay in cache
+# Paths × coordinates. More leave the cache; fewer make NumPy's calls so short that threads fight for the GIL.
+_BLOCK_LANES = 65_536
 
 
 def available_cores() -> int:
@@ -109,15 +110,13 @@ class Ensemble:
         ]
         ratios = self._in_parallel([partial(run_block, *block) for block in blocks])
         self._check_losses(process, points)
-        weights, outermost = np.full(self.paths, 1 / self.paths), np.empty(0, dtype=int)
         if tilt and tilts:
             sums = np.zeros(self.paths)
             for (_, paths), found in zip(blocks, ratios, strict=True):
                 sums[paths.start : paths.stop] += found
-            weights, outermost = (
-                mixture_weights(sums / (increments * setting.dim)),
-                tilt.outermost(tilts),
-            )
+            weights, outermost = mixture_weights(sums, increments * setting.dim), tilt.outermost(tilts)
+        else:
+            weights, outermost = np.full(self.paths, 1 / self.paths), np.empty(0, dtype=int)
         return Law(
             process,
             points,
@@ -167,7 +166,7 @@ class Ensemble:
             walk = split_walk(lambda time: tables.get(time) or moves.line_flow(*problem, time), stride)
         # Blocks depend on the problem alone, never on the workers. Long runs afford smaller ones.
         cells = setting.steps * self.substeps / (1 + (0 if self.times is None else len(self.times)))
-        lanes = min(max(self.paths * len(axes) / 32, 2e6 / cells, 256), 4 * _BLOCK_LANES)
+        lanes = min(max(self.paths * len(axes) / 32, 2e6 / cells, 256), _BLOCK_LANES)
         return _Part(axes, lambda _: walk, self._even_block(lanes / len(axes)))
 
     def _coupled_part(self, process: str, stride: int, tamed: bool, minibatch: bool, coarse: bool) -> _Part:
@@ -193,7 +192,7 @@ class Ensemble:
         if process == "X3":
             sweep, block = (
                 sweep_walk(potential, setting.alpha, setting.beta, stride, coarse),
-                min(2048, 2 * block),
+                min(2048, block / 2),
             )
         return _Part(np.arange(potential.dim), walk_for, self._even_block(block))
 

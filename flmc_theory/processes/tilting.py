@@ -84,10 +84,12 @@ class Tilt:
         return tilts.path[np.abs(tilts.level) < 2.0**-self._last_octave]
 
 
-def mixture_weights(mean_ratio: Array) -> Array:
-    """Each path's weight, from the mean of tilted ÷ plain probability over its increments."""
-    weights = 1 / (1 - TILTED_SHARE + TILTED_SHARE * mean_ratio)
-    return weights / weights.sum()
+def mixture_weights(ratio_sums: Array, draws: int) -> Array:
+    """Each path's weight, from Σ tilted ÷ plain probability over its draws. Overwrites the sums."""
+    ratio_sums += (1 - TILTED_SHARE) / TILTED_SHARE * draws
+    weights = np.reciprocal(ratio_sums, out=ratio_sums)
+    weights /= weights.sum()
+    return weights
 
 
 @njit(cache=True, nogil=True)

@@ -22,7 +22,7 @@ from flmc_theory.theory.result import Decomposition
 METHODS = ("auto", "grid", "monte-carlo")
 FEWEST_PATHS = 100
 _GRID_SECONDS_PER_DIGIT = 0.5  # of the number of steps
-_COPIES_PER_PATH = 8  # the laws and their rough twins
+_COPIES_PER_PATH = 24  # the laws, their rough twins and sorted copies of each
 
 
 def grid_applies(setting: Setting) -> bool:
