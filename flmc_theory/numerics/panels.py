@@ -76,7 +76,8 @@ class Panels:
         at_x = legendre.legvander(local, _ORDER - 1)
         moments = np.zeros_like(at_x)
         for end in (-1, 1):
-            reach = end - local
+            # From the edge itself: |reach|^order magnifies rounding, so neighbouring panels must agree on it.
+            reach = (self.edges[panel + (end > 0)] - x[target]) / halves[panel]
             rise = legendre.legvander(local[:, None] + reach[:, None] * along, _ORDER - 1) - at_x[:, None]
             integral = at_x / order + np.einsum("j,njk->nk", rule / along, rise)
             moments += (end * np.sign(reach) * np.abs(reach) ** order)[:, None] * integral

@@ -24,6 +24,7 @@ from flmc_theory.setting import Setting
 _NODE_COUNTS = (25, 33, 41, 49, 65, 97, 129, 193, 257, 385, 513)
 _STRETCHES = (0.5, 1.5, 2.5, 4.0, 6.0)
 _DRIFT_TOLERANCE = 1e-3  # mean error of b under π, against the mean of |b|
+_TAIL_TOLERANCE = 1e-2  # mean relative error of b in π's tails
 _WORST_DRIFT_ERROR = 2e-2
 _DEEPEST = 60.0
 _VALUES_AT_ONCE = 2**16
@@ -243,6 +244,11 @@ def _drift_error(potential: Potential, beta: float, ruler: Ruler, x: Array) -> f
         axes = np.full(len(x), axis)
         lines = windows.survey(x, np.arange(len(x)), axes)
         shape = np.exp(-finer_windows.depths(x, axes, lines.centre, lines.reach)[0])
-        flux, better = shape[:, ::2] @ ruler.flux_matrix, (shape @ finer.flux_matrix)[:, ::2] / 2
-        errors.append(np.mean(np.abs(flux - better) @ lengths / (np.abs(better) @ lengths)))
+        flux, better = shape[:, ::2] @ ruler.flux_matrix, shape @ finer.flux_matrix / 2
+        at_nodes, between = better[:, ::2], better[:, 3:-3:2]
+        errors.append(np.mean(np.abs(flux - at_nodes) @ lengths / (np.abs(at_nodes) @ lengths)))
+        # In π's tails the flux is tiny, but a wrong sign there would trap a returning path.
+        cubic = (9 * (flux[:, 1:-2] + flux[:, 2:-1]) - flux[:, :-3] - flux[:, 3:]) / 16
+        off = np.minimum(np.abs(cubic / between - 1), 1)[shape[:, 3:-3:2] < 0.02]
+        errors.append(off.sum() / max(len(off), 1) * _DRIFT_TOLERANCE / _TAIL_TOLERANCE)
     return max(errors)

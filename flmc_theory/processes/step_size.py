@@ -25,8 +25,9 @@ def cells_per_step(setting: Setting, process: str, substeps: int) -> int:
         return substeps
     if process == "X1" or setting.alpha == 2 or setting.potential.factors is not None:
         return 1
-    steps = max(setting.time * _drift_rate(setting) / _STEP_TIMES_RATE, _FEWEST_SWEEPS)
-    return max(1, int(setting.steps / steps))
+    settled = replace(setting, x0=setting.potential.minima[0])  # X3 leaves a steep start at once
+    steps = max(setting.time * _drift_rate(settled) / _STEP_TIMES_RATE, _FEWEST_SWEEPS)
+    return max(1, int(setting.steps * default_substeps(setting) / steps))
 
 
 @lru_cache(maxsize=256)

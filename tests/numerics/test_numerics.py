@@ -32,7 +32,7 @@ def test_flow_comes_to_rest_at_a_cusp():
     np.testing.assert_allclose(flow(lambda y: -np.sign(y) * np.abs(y) ** 0.2, x, 0.5, 1), exact, atol=1e-7)
 
 
-@given(st.floats(0.001, 0.999), st.floats(-0.999, 0.999))
+@given(st.floats(0.001, 0.999), st.floats(-0.999, 0.999) | st.sampled_from([-0.3, -0.29, 0.5]))
 def test_singular_kernel_is_integrated_exactly(order, x):
     panels = Panels(np.array([-1, -0.3, -0.29, 0.5, 1]))
     exact = ((1 + x) ** order + (1 - x) ** order) / order

@@ -61,6 +61,14 @@ def test_x3_moves_correlated_coordinates_together_from_a_far_start():
     assert has_mean(points[:, 0] - points[:, 1], 0)
 
 
+def test_x3_returns_through_the_tails_when_alpha_is_nearly_two():
+    valley = ft.Potential.from_formula("(x1^2 + x2^2)/2 + 0.98*x1*x2")
+    setting = ft.Setting(valley, alpha=1.999, eta=0.02, steps=150, x0=30)
+    across = ft.simulate(setting, "X3", 2000).points.sum(axis=1)
+    assert has_mean(across**2, 1 / 1.98)  # π's variance in this direction, which mixes fast
+    assert not has_mean(across**2, 0.7)
+
+
 def test_draws_fill_the_arms_of_a_curved_valley():
     setting = ft.Setting(ft.Potential.from_formula("(1 - x1)^2 + 100*(x2 - x1^2)^2"), beta=0.2)
     law = ft.simulate(setting, "pi", 10_000)
