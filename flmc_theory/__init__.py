@@ -1,7 +1,6 @@
 """Check the theory of Fractional Langevin Monte Carlo against computation."""
 
-from importlib import import_module
-from typing import Any
+from flmc_theory import lazy
 
 __version__ = "0.1.0"
 
@@ -26,14 +25,7 @@ _HOMES = {
     "Sweep": "study.sweeps",
 }
 __all__ = [*_MODULES, *_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy.loader(__name__, _MODULES, _HOMES)
 
 
 def __dir__() -> list[str]:

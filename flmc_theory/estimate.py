@@ -6,6 +6,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 MONTE_CARLO = "monte-carlo"
+METHODS = ("auto", "grid", MONTE_CARLO)
+PROCESSES = ("X1", "X2", "X3", "pi")
 TERMS = ("discretization", "drift", "mixing", "gibbs", "total")
 DISTANCES = ("X1-X2", "X1-X3", "X3-pi", "X2-pi")
 

@@ -10,6 +10,7 @@ import numpy as np
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
+from flmc_theory.estimate import PROCESSES
 from flmc_theory.grid.compare import common_levels
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
@@ -20,7 +21,6 @@ from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
-PROCESSES = ("X1", "X2", "X3", "pi")
 
 
 def fla_diverges(setting: Setting) -> bool:

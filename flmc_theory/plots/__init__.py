@@ -1,7 +1,6 @@
 """Figures and the report, drawn from saved tables alone."""
 
-from importlib import import_module
-from typing import Any
+from flmc_theory import lazy
 
 # Loaded on first use: the terminal's summary needs no Matplotlib.
 _MODULES = ("style", "summary")
@@ -18,14 +17,7 @@ _NAMES = {
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = [*_MODULES, *_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy.loader(__name__, _MODULES, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -187,6 +187,13 @@ class Potential:
         """The coordinates' names."""
         return tuple(f"x{axis + 1}" for axis in range(self.dim))
 
+    def axes_by_factor(self) -> dict["Potential", list[int]]:
+        """The distinct factors of a separable potential, each with the coordinates that share it."""
+        axes: dict[Potential, list[int]] = {}
+        for axis, factor in enumerate(self.factors or ()):
+            axes.setdefault(factor, []).append(axis)
+        return axes
+
     @cached_property
     def _parts(self) -> Counter["Potential"]:
         """The distinct factors of a separable potential in d > 1, with their counts."""

@@ -150,10 +150,10 @@ class Ensemble:
         )
         if potential.factors is None or minibatch or entangled:
             return [self._coupled_part(process, stride, tamed, minibatch, coarse)]
-        axes: dict[Potential, list[int]] = {}
-        for axis, factor in enumerate(potential.factors):
-            axes.setdefault(factor, []).append(axis)
-        return [self._line_part(factor, np.array(on), process, stride, tamed) for factor, on in axes.items()]
+        return [
+            self._line_part(factor, np.array(on), process, stride, tamed)
+            for factor, on in potential.axes_by_factor().items()
+        ]
 
     def _line_part(self, factor: Potential, axes: Array, process: str, stride: int, tamed: bool) -> _Part:
         setting = self.setting

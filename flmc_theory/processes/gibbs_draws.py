@@ -33,9 +33,6 @@ def gibbs_draws(setting: Setting, count: int, seed: int) -> Law:
     if potential.factors is None:
         return annealed_draws(setting, count, np.random.default_rng(words))
     points = np.random.default_rng(words).uniform(-0.5, 0.5, (count, potential.dim))
-    axes: dict[Potential, list[int]] = {}
-    for axis, factor in enumerate(potential.factors):
-        axes.setdefault(factor, []).append(axis)
-    for factor, shared in axes.items():
+    for factor, shared in potential.axes_by_factor().items():
         points[:, shared] = _quantile_table(factor, beta)(points[:, shared])
     return Law("pi", points, np.full(count, 1 / count), setting)

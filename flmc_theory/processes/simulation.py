@@ -6,6 +6,7 @@ from typing import Any
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
+from flmc_theory.estimate import PROCESSES
 from flmc_theory.processes.cost import announce_if_long, check_run, run_seconds
 from flmc_theory.processes.ensemble import Ensemble
 from flmc_theory.processes.gibbs_draws import gibbs_draws
@@ -14,8 +15,6 @@ from flmc_theory.processes.schedule import in_cells
 from flmc_theory.processes.step_size import default_substeps
 from flmc_theory.processes.tilting import Tilt
 from flmc_theory.setting import Setting
-
-PROCESSES = ("X1", "X2", "X3", "pi")
 
 
 def simulate(

@@ -9,6 +9,7 @@ from loky import cpu_count
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
+from flmc_theory.estimate import METHODS
 from flmc_theory.potentials.loading import load_potential
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
@@ -20,7 +21,6 @@ SETTING_KEYS = ("alpha", "beta", "eta", "steps", "x0", "batch_size")
 RUN_KEYS = ("q", "lambda_star", "method", "paths", "seed", "workers", "scheduler")
 TEXT_KEYS = (*SOURCES, "target", "method", "scheduler", "out")
 KEYS = (*POTENTIAL_KEYS, "dim", *SETTING_KEYS, *RUN_KEYS, "out")
-METHODS = ("auto", "grid", "monte-carlo")
 PATHS = 10_000
 COUPLED_PATHS = 2_000  # X3 costs a thousand times more per step where coordinates are coupled
 

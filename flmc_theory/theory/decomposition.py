@@ -7,7 +7,7 @@ import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import DISTANCES, TERMS, Estimate
+from flmc_theory.estimate import DISTANCES, METHODS, TERMS, Estimate
 from flmc_theory.estimates.means import weighted_quantiles
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.processes.cost import announce_if_long, check_run
@@ -19,7 +19,6 @@ from flmc_theory.theory.measurement import QUANTILE_LEVELS, Measurement
 from flmc_theory.theory.product import combine
 from flmc_theory.theory.result import Decomposition
 
-METHODS = ("auto", "grid", "monte-carlo")
 FEWEST_PATHS = 100
 _GRID_SECONDS_PER_DIGIT = 0.5  # of the number of steps
 _COPIES_PER_PATH = 24  # the laws, their rough twins and sorted copies of each
