@@ -7,6 +7,7 @@ from numba import njit, uint64
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array
+from flmc_theory.numerics.compiling import compiled
 
 
 def seed_words(seed: int, *purpose: int) -> Array:
@@ -35,7 +36,7 @@ def signed_level(bits: Any) -> float:
     return float(np.int64(bits | uint64(1))) * 2.0**-63
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def keys_of(seed_word: Any, indices: Array) -> Array:
     keys = np.empty(len(indices), np.uint64)
     for i in range(len(indices)):
@@ -43,7 +44,7 @@ def keys_of(seed_word: Any, indices: Array) -> Array:
     return keys
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def signed_levels(stream_keys: Array, counter_keys: Array) -> Array:
     levels = np.empty(len(stream_keys))
     for i in range(len(levels)):

@@ -7,12 +7,12 @@ rest, so only their tableaux are used.
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from scipy.integrate import DOP853, RK23
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.table import Parts, Table, look_up
 
 _MOST_ROUNDS = 20_000
@@ -87,7 +87,7 @@ def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, to
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _follow(
     velocity: Parts,
     x: Array,

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit, uint64
 
 from flmc_theory.arrays import Array, Function
+from flmc_theory.numerics.compiling import compiled
 
 _OCTAVES = 4096  # values of a float's sign and exponent
 _NEGATIVE = 2048
@@ -39,7 +40,7 @@ def look_up(bits: Any, layout: Array, cubics: Array) -> float:
     )
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _look_up_all(x: Array, table: Parts) -> Array:
     layout, cubics, centre = table
     out = x - centre

@@ -2,14 +2,14 @@
 
 import math
 
-import numba
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.numerics.compiling import compiled
 
 _ROWS = 1024  # residuals held at once
 # Sums may be reordered, which lets them use vector instructions; NaN and infinity keep their meaning.
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_compiled = compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @_compiled

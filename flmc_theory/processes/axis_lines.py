@@ -15,6 +15,7 @@ from scipy.interpolate import make_interp_spline
 
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.panels import Panels
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import riesz_weights
@@ -86,7 +87,7 @@ def _speed(flux: Array, depth: Array, index: float) -> tuple[float, float]:
     return flow * boost, (abs(flow * height_slope + flow_slope) + abs(flow) / 4) * boost
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _speeds_on_lines(index: Array, flux: Array, depth: Array) -> tuple[Array, Array]:
     speeds, rates = np.empty_like(index), np.empty_like(index)
     for line in range(len(index)):
@@ -94,7 +95,7 @@ def _speeds_on_lines(index: Array, flux: Array, depth: Array) -> tuple[Array, Ar
     return speeds, rates
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _flow_on_lines(index: Array, flux: Array, depth: Array, durations: Array) -> Array:
     out = np.empty_like(index)
     last = flux.shape[1] - 1.0

@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from flmc_theory.arrays import Array
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
 from flmc_theory.numerics.table import Parts, look_up
 from flmc_theory.stable.sampler import TILE
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def run_steps(
     x: Array,
     keys: Array,

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from flmc_theory.arrays import Array, Function
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.flow import flow, tabulated_flow
 from flmc_theory.numerics.table import Table, best_centred
 from flmc_theory.potentials.potential import Potential
@@ -59,7 +59,7 @@ def gradient_step_table(potential: Potential, size: float, length: float, tamed:
     return _tabulated(lambda x: step(x.reshape(-1, 1)).reshape(x.shape), potential, length, 2.0**340)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _batches(uniforms: Array, deck: Array) -> Array:
     """A batch without replacement per row, by partial shuffles of one deck."""
     chosen = np.empty(uniforms.shape, np.int64)

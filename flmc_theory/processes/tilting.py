@@ -10,9 +10,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from flmc_theory.arrays import Array
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
 from flmc_theory.stable.sampler import TILE
 
@@ -92,7 +93,7 @@ def mixture_weights(ratio_sums: Array, draws: int) -> Array:
     return weights
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def summed_ratios(keys: Array, seed_word: Any, increments: int, ratios: Array) -> Array:
     """For each stream, Σ tilted ÷ plain probability over its plain draws."""
     sums = np.zeros(len(keys))

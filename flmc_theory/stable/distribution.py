@@ -10,11 +10,11 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import special
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
+from flmc_theory.numerics.compiling import compiled
 
 _BODY_END = 20.0
 _PIECES = 40
@@ -58,7 +58,7 @@ def _expansion(alpha: float) -> _Expansion:
     return _Expansion(alpha, pieces, series, x, -np.log(correction[:, 0] + special.erfc(x / 2) / 2))
 
 
-@njit(cache=True)
+@compiled()
 def _series_sums(z: float, series: Array) -> tuple[float, float]:
     """Σ series[k] z^k, and the derivative of z times that."""
     total = slope = 0.0
@@ -68,7 +68,7 @@ def _series_sums(z: float, series: Array) -> tuple[float, float]:
     return total, slope
 
 
-@njit(cache=True)
+@compiled()
 def _tail_and_density(x: float, alpha: float, pieces: Array, series: Array) -> tuple[float, float]:
     """sf and pdf at x ≥ 0."""
     tail, density = 0.0, 0.0
@@ -89,7 +89,7 @@ def _tail_and_density(x: float, alpha: float, pieces: Array, series: Array) -> t
     return tail, density
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _evaluate(x: Array, density: bool, alpha: float, pieces: Array, series: Array) -> Array:
     out = np.empty_like(x)
     for i in range(len(x)):
@@ -98,7 +98,7 @@ def _evaluate(x: Array, density: bool, alpha: float, pieces: Array, series: Arra
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _invert(p: Array, guess: Array, alpha: float, pieces: Array, series: Array) -> Array:
     """x ≥ 0 with sf(x) = p, by Newton's method."""
     out = np.empty_like(p)

@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array
+from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.counter_random import key_of, seed_words, signed_level
 from flmc_theory.numerics.table import Table, look_up
 from flmc_theory.stable.distribution import isf
@@ -32,7 +32,7 @@ def quantile_table(alpha: float) -> Table:
     return table
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _fill(out: Array, seed_word: Any, layout: Array, cubics: Array) -> None:
     levels = np.empty(TILE)
     bits = levels.view(np.uint64)
