@@ -22,6 +22,10 @@ _PRECISE = np.vstack([DOP853.A[1:], DOP853.B]), DOP853.E5, 6
 _QUICK = np.vstack([RK23.A[1:], RK23.B]), RK23.E, 3
 
 
+class CannotFollow(InputError):
+    """A drift is beyond its numerical method, so what rests on that one process is unknown."""
+
+
 @register_jitable
 def _excess(error: Any, speed: Any, step: Any, duration: float, length: float, tolerance: float) -> Any:
     """A step's error over what is allowed. Along a fast stretch, an error in place is a small one in time."""
@@ -67,7 +71,7 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
             moving = left > 0
             out[active[~moving]] = here[~moving]
             active, here, slope, left, step = (part[moving] for part in (active, here, slope, left, step))
-    raise InputError(
+    raise CannotFollow(
         f"the drift's flow cannot be followed near x = {here[0].tolist()}: the gradient there is not finite, "
         "not continuous or too stiff"
     )

@@ -11,13 +11,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numba import njit
-from scipy.interpolate import make_interp_spline
+from scipy.interpolate import BSpline, make_interp_spline
 
 from flmc_theory.arrays import Array
-from flmc_theory.checks import InputError
 from flmc_theory.numerics.compiling import compiled
+from flmc_theory.numerics.flow import CannotFollow
 from flmc_theory.numerics.panels import Panels
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.rays import show_point
 from flmc_theory.processes.drift import riesz_weights
 from flmc_theory.processes.gibbs_draws import gibbs_draws
 from flmc_theory.setting import Setting
@@ -28,6 +29,7 @@ _DRIFT_TOLERANCE = 1e-3  # mean error of b under π, against the mean of |b|
 _TAIL_TOLERANCE = 1e-2  # mean relative error of b in π's tails
 _WORST_DRIFT_ERROR = 2e-2
 _DEEPEST = 60.0
+_MOST_WELLS = 16
 _VALUES_AT_ONCE = 2**16
 
 
@@ -62,9 +64,10 @@ class Ruler:
         """φ at the nodes, times this, is D^(α−2) φ′ there, in nodes per unit of time."""
         panels = Panels(self.nodes)
         z = panels.nodes.ravel()
-        cardinals = make_interp_spline(np.arange(self.count), np.eye(self.count), k=5)
-        slopes = cardinals(self.index_of(z), 1) / self.spacing(z)[:, None]
-        return (riesz_weights(panels, self.nodes, self.alpha) @ slopes).T / self.spacing(self.nodes)
+        slopes = make_interp_spline(np.arange(self.count), np.eye(self.count), k=5).derivative()
+        basis = BSpline.design_matrix(self.index_of(z), slopes.t, slopes.k)  # sparse
+        weights = riesz_weights(panels, self.nodes, self.alpha) / self.spacing(z)
+        return (weights @ basis @ slopes.c[: basis.shape[1]]).T / self.spacing(self.nodes)
 
 
 @njit(inline="always")
@@ -172,7 +175,12 @@ class Windows:
                 return Lines(self, x, axes, centres, reaches, depth, floor, shape @ self.ruler.flux_matrix)
             centres[unfit] = middle[move]
             reaches[unfit] = np.where(spills, 1.5 * np.maximum(needed, reach), 1.05 * needed)[move]
-        raise InputError(
+        if abs(floor[unfit[0]]) > 1e15:
+            raise CannotFollow(
+                f"x = {show_point(x[unfit[0]])} is too far out: rounding in f there hides X3's drift; "
+                "start nearer to a well"
+            )
+        raise CannotFollow(
             f"exp(−βf) does not fall off along coordinate {axes[unfit[0]] + 1} of {self.potential.name}"
         )
 
@@ -192,7 +200,7 @@ class Lines:
         flux: Array,
     ) -> None:
         self._ruler = ruler = windows.ruler
-        self.centre, self.reach, self._flux, self._depth = centre, reach, flux, depth
+        self.centre, self.reach, self.floor, self._flux, self._depth = centre, reach, floor, flux, depth
         self._clock = 1 / windows.beta / reach**ruler.alpha  # from time to the ruler's time
         z = (x[np.arange(len(x)), axes] - centre) / reach
         inside = np.clip(z, -1, 1)
@@ -229,14 +237,29 @@ def choose_ruler(potential: Potential, alpha: float, beta: float) -> Ruler:
         if min(errors) < _DRIFT_TOLERANCE:
             break
     if not min(errors) < _WORST_DRIFT_ERROR:
-        raise InputError(
+        raise CannotFollow(
             f"X3's drift cannot be resolved for {potential.name} at beta = {beta:g}: along an axis, exp(−βf) "
             f"needs more than {count} nodes; lower beta"
         )
     return rulers[int(np.argmin(errors))]
 
 
+def _misses_a_well(potential: Potential, beta: float, ruler: Ruler) -> bool:
+    """Whether a well slips between the nodes. It could between twice as many too, and show no error."""
+    heights = beta * potential.f(potential.minima[:_MOST_WELLS])
+    kept = np.nonzero(heights - heights[0] < 8)[0]
+    windows, wells = Windows(potential, beta, ruler, len(kept)), potential.minima[kept]
+    return any(
+        (
+            windows.survey(wells, np.arange(len(kept)), np.full(len(kept), axis)).floor > heights[kept] + 1
+        ).any()
+        for axis in range(min(potential.dim, 12))
+    )
+
+
 def _drift_error(potential: Potential, beta: float, ruler: Ruler, x: Array) -> float:
+    if _misses_a_well(potential, beta, ruler):
+        return math.inf
     finer = Ruler(ruler.alpha, 2 * ruler.count - 1, ruler.stretch)
     windows, finer_windows = Windows(potential, beta, ruler, len(x)), Windows(potential, beta, finer, len(x))
     lengths = ruler.spacing(ruler.nodes) ** 2  # from nodes per time to length per time, then the quadrature

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.checks import InputError
+from flmc_theory.numerics.flow import CannotFollow
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.axis_lines import Ruler, Windows, choose_ruler
 from flmc_theory.processes.noise import Noise
@@ -55,7 +55,7 @@ class _Flow:
                 stiff[paths] = self._sweep(paths, owed[paths], calmed[paths])
                 owed[paths] *= stiff[paths]
             if joint_steps.max() > _MOST_JOINT_STEPS:
-                raise InputError(
+                raise CannotFollow(
                     f"X3's drift is too stiff to follow for {self.windows.potential.name} near "
                     f"x = {x[joint_steps.argmax()].round(3).tolist()}; lower eta, or start nearer to a well"
                 )

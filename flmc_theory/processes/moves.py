@@ -13,8 +13,11 @@ from flmc_theory.processes.drift import drift_table
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import drift_constant
 
-TABLE_TOLERANCE = 1e-9
+TABLE_TOLERANCE = 1e-9  # of the distance moved
+TABLE_ROUNDING = 1e-13  # of the place reached
 _LINE_FLOW_TOLERANCE = TABLE_TOLERANCE / 50
+# Where even the finest cells miss that tolerance, the step's own error is far larger than this many times it.
+_SLACK_AT_NARROW_FEATURES = 1e6
 _COUPLED_FLOW_TOLERANCE = 1e-3  # of the lower-order estimate, per step: well under the splitting's own error
 
 
@@ -22,9 +25,8 @@ def _tabulated(move: Function, potential: Potential, length: float, largest: flo
     """`length` is the noise's scale over one step, against which errors count."""
 
     def tolerance(x: Array, y: Array) -> Array:
-        return TABLE_TOLERANCE / 4 * (min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))) + 1e-13 * np.abs(
-            y
-        )
+        moved = min(length, 1) + np.minimum(np.abs(y - x), np.abs(y))
+        return TABLE_TOLERANCE / 4 * moved + TABLE_ROUNDING * np.abs(y)
 
     def first_cells(width: Array) -> Array:
         return np.where(width < 2**12 * length, np.minimum(np.ceil(4 * width / length), 128), 1)
@@ -97,6 +99,7 @@ def _velocity_table(potential: Potential, alpha: float) -> Table:
             2.0**130,
             lambda width: np.clip(np.ceil(64 * width), 1, 128),
             centre=centre,
+            slack=_SLACK_AT_NARROW_FEATURES,
         )
 
     return best_centred(centred_on, mode)

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from flmc_theory.arrays import Array
+from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 
 # The splitting's relative error is about (step × rate)²/12, so 1e-3 here.
@@ -46,9 +48,13 @@ def _drift_rate(setting: Setting) -> float:
         x = wells[np.arange(256) % len(wells)] + reach * rng.standard_normal((256, potential.dim))
         likely = setting.beta * (potential.f(x) - potential.f_star) < 2 + potential.dim
         x = np.vstack([wells, setting.start, x[likely]])
-        shift = rng.standard_normal(x.shape)
-        for _ in range(1 if potential.dim == 1 else 4):  # power iteration, toward the stiffest direction
-            shift *= probe / (np.linalg.norm(shift, axis=1, keepdims=True) + 1e-300)
-            shift = potential.grad(x + shift) - potential.grad(x - shift)
-        rate = setting.c * np.fmax.reduce(np.linalg.norm(shift, axis=1), initial=0) / (2 * probe)
-    return float(rate)
+        return float(setting.c * np.fmax.reduce(curvatures(potential, x, probe, rng), initial=0))
+
+
+def curvatures(potential: Potential, x: Array, probe: float, rng: np.random.Generator) -> Array:
+    """How fast ∇f changes within `probe` of each point, in its stiffest direction."""
+    shift = rng.standard_normal(x.shape)
+    for _ in range(1 if potential.dim == 1 else 4):  # power iteration
+        shift *= probe / (np.linalg.norm(shift, axis=1, keepdims=True) + 1e-300)
+        shift = potential.grad(x + shift) - potential.grad(x - shift)
+    return np.linalg.norm(shift, axis=1) / (2 * probe)

@@ -7,16 +7,20 @@ from functools import cache
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.checks import InputError
 from flmc_theory.estimate import COMPARED, DISTANCES, MONTE_CARLO, Estimate
 from flmc_theory.estimates import bracket
 from flmc_theory.estimates.line_interval import Blocks, LineSample, line_interval
 from flmc_theory.estimates.means import mean_and_margin
 from flmc_theory.numerics.counter_random import seed_words
+from flmc_theory.numerics.flow import CannotFollow
+from flmc_theory.potentials.rays import show_point
 from flmc_theory.processes.cost import run_seconds
 from flmc_theory.processes.ensemble import Ensemble
 from flmc_theory.processes.gibbs_draws import gibbs_draws
 from flmc_theory.processes.law import Law
 from flmc_theory.processes.moves import minibatch_gradient
+from flmc_theory.processes.resolution import BlindSpot, blind_spot, rounding_errors
 from flmc_theory.processes.step_size import default_substeps
 from flmc_theory.processes.tilting import Tilt
 from flmc_theory.setting import Setting
@@ -24,7 +28,9 @@ from flmc_theory.theory.finiteness import beyond_simulation, jump_order
 from flmc_theory.theory.measurement import Measurement
 
 _MOST_HALVINGS = 4
+_MOST_HALVINGS_FOR_A_FEATURE = 8
 _SECONDS_WORTH_REFINING = 20
+_MOST_BLIND_SHARE = 0.25
 
 
 def first_substeps(setting: Setting) -> int:
@@ -44,13 +50,17 @@ def measure(
     ensemble = Ensemble(setting, paths, seed, substeps, workers, _tilt(setting, q, wanted))
     runs = _Runs(ensemble, q)
     with np.errstate(all="ignore"):
+        unknown = {name: _undecided(reason) for name in wanted if (reason := runs.obstacle(name))}
+        wanted = wanted - unknown.keys()
+        if (substeps := runs.substeps_that_see(wanted)) > ensemble.substeps:
+            runs = _Runs(replace(ensemble, substeps=substeps), q)
         for _ in range(_MOST_HALVINGS):
             affordable = measuring_seconds(setting, paths, 2 * substeps) < _SECONDS_WORTH_REFINING
             if not (affordable and any(runs.needs_finer_steps(name) for name in sorted(wanted))):
                 break
             substeps *= 2
             runs = _Runs(replace(ensemble, substeps=substeps), q)
-        estimates = {name: runs.estimate(name) for name in sorted(wanted)}
+        estimates = {name: runs.estimate(name) for name in sorted(wanted)} | unknown
         fla = runs.law("X2", False)
         return Measurement(
             estimates,
@@ -58,6 +68,10 @@ def measure(
             lost_share=float(fla.weights[~np.isfinite(fla.points).all(axis=1)].sum()),
             gradient_noise=_gradient_noise(setting, fla, seed) if setting.batch_size else None,
         )
+
+
+def _undecided(reason: str) -> Estimate:
+    return Estimate(math.nan, -math.inf, math.inf, MONTE_CARLO, "confidence", reason)
 
 
 def _tilt(setting: Setting, q: float, wanted: set[str]) -> Tilt | None:
@@ -101,7 +115,8 @@ class _Runs:
     def __init__(self, ensemble: Ensemble, q: float) -> None:
         self.ensemble, self.setting, self.q = ensemble, ensemble.setting, q
         self.law, self.excess, self.sample = cache(self._law), cache(self._excess), cache(self._sample)
-        self._measured = cache(self._measure)
+        self._measured, self._blind = cache(self._measure), cache(self._blind_spot)
+        self._failure = cache(self._failure_of)
 
     def _law(self, process: str, rough: bool) -> Law:
         setting, ensemble = self.setting, self.ensemble
@@ -127,8 +142,69 @@ class _Runs:
             return False
         return self._measured(name)[1]
 
+    def _blind_spot(self, process: str, substeps: int) -> BlindSpot:
+        return blind_spot(self.law(process, False), substeps)
+
+    def _stepped(self, name: str) -> list[str]:
+        """The processes whose step error counts in this quantity."""
+        stepped = [process for process in COMPARED[name] if process in ("X1", "X3")]
+        return [] if len(stepped) == 2 and self.setting.alpha == 2 else stepped
+
+    def _failure_of(self, process: str) -> str | None:
+        try:
+            self.law(process, False), self.law(process, True)
+        except CannotFollow as error:
+            return str(error)
+        return None
+
+    def obstacle(self, name: str) -> str | None:
+        """Why a process that this quantity needs cannot be run."""
+        return next(filter(None, (self._failure(one) for one in COMPARED[name] if one in ("X1", "X3"))), None)
+
+    def substeps_that_see(self, wanted: set[str]) -> int:
+        """The fewest that leave no blind spot beyond chance, for each process where that is affordable."""
+        first, paths = self.ensemble.substeps, self.ensemble.paths
+        finer = (first * 2**halvings for halvings in range(1, _MOST_HALVINGS_FOR_A_FEATURE + 1))
+        options = [first]
+        options += [n for n in finer if measuring_seconds(self.setting, paths, n) < _SECONDS_WORTH_REFINING]
+        needs = (
+            next((n for n in options if self._blind(process, n).share < paths**-0.5), first)
+            for process in {process for name in wanted for process in self._stepped(name)}
+        )
+        return max(needs, default=first)
+
     def estimate(self, name: str) -> Estimate:
-        return self._measured(name)[0]
+        """Widened by rounding and by what the steps cannot see, or undecided if that is much."""
+        found, is_distance = self._measured(name)[0], name in DISTANCES
+        if not math.isfinite(found.value):
+            return found
+        error = 0.0
+        for process in self._stepped(name):
+            spot = self._blind(process, self.ensemble.substeps)
+            if spot.share > _MOST_BLIND_SHARE:
+                place = show_point(spot.place)
+                return _undecided(
+                    f"near x = {place}, f has a feature too narrow or steep for {process}'s steps"
+                )
+            error += spot.share ** (1 / self.q) * spot.length if is_distance else spot.share * spot.height
+        error += self._rounding(name, found)
+        lower, upper = max(found.lower - error, 0 if is_distance else -math.inf), found.upper + error
+        return replace(
+            found, value=upper if found.kind == "bracket" else found.value, lower=lower, upper=upper
+        )
+
+    def _rounding(self, name: str, found: Estimate) -> float:
+        laws = [self.law(process, False) for process in COMPARED[name] if process not in ("pi", None)]
+        if not laws or (len(laws) == 2 and laws[0] is laws[1]):
+            return 0.0
+        in_place, in_f = np.sum([rounding_errors(law) for law in laws], axis=0).tolist()
+        error = in_place if name in DISTANCES else in_f
+        if error > abs(found.value) and in_place > self.setting.noise_scale(self.setting.time):
+            raise InputError(
+                f"x0 = {show_point(self.setting.start)} is too far out: rounding there is larger than the "
+                f"noise, and hides {name}; start nearer to 0"
+            )
+        return error if error > 1e-3 * (found.upper - found.lower) else 0.0
 
     def _measure(self, name: str) -> tuple[Estimate, bool]:
         """The estimate, and whether step error rather than chance limits it."""
