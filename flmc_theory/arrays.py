@@ -24,3 +24,15 @@ def as_floats(name: str, values: Any, allow_infinite: bool = False) -> Array:
         found = "NaN" if np.isnan(array).any() else "an infinite value"
         raise InputError(f"{name} must hold {'' if allow_infinite else 'finite '}numbers; got {found}")
     return array
+
+
+def in_row_order_of(table: Any, name: str, column: Any) -> Any:
+    """`column`, matched to the rows of `table` by their labels where both are pandas objects."""
+    if not (hasattr(table, "iloc") and hasattr(column, "iloc")) or column.index.equals(table.index):
+        return column
+    if not column.index.is_unique or not table.index.is_unique or set(column.index) != set(table.index):
+        raise InputError(
+            f"{name} must have the same pandas index as the rows that it belongs to, or the same distinct "
+            "labels in another order; to match rows by position, pass its .to_numpy()"
+        )
+    return column.reindex(table.index)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flmc_theory.arrays import Array, as_floats
+from flmc_theory.arrays import Array, as_floats, in_row_order_of
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import Estimate
-from flmc_theory.estimates.transport import cloud_distance, line_distance
+from flmc_theory.estimates.transport import CERTIFIED_GAP, cloud_distance, line_distance
 
 
 class Cloud(NamedTuple):
@@ -26,7 +26,7 @@ class Cloud(NamedTuple):
         points = points.reshape(len(points) if points.ndim else 1, -1)
         if given_weights is None:
             return cls(points, None)
-        weights = as_floats(f"{name}_weights", given_weights)
+        weights = as_floats(f"{name}_weights", in_row_order_of(given, f"{name}_weights", given_weights))
         if weights.shape != (len(points),):
             raise InputError(f"{name}_weights must have shape ({len(points)},); got {weights.shape}")
         if weights.min() < 0:
@@ -60,7 +60,8 @@ class SampleDistance(Estimate):
     def __init__(self, x: Cloud, y: Cloud, q: float) -> None:
         lower, upper = _ends(x, y, q)
         known = {"value": upper, "sample_value": upper, "lower": lower, "upper": upper, "_problem": (x, y, q)}
-        self.__dict__.update(known, method="exact", kind="numerical")
+        kind = "numerical" if upper - lower <= CERTIFIED_GAP * upper else "bracket"
+        self.__dict__.update(known, method="exact", kind=kind)
 
     @cached_property
     def noise_floor(self) -> float:  # type: ignore[override]
@@ -71,7 +72,8 @@ class SampleDistance(Estimate):
         )
 
     def __str__(self) -> str:
-        return f"{self.value:.6g} (noise floor {self.noise_floor:.3g})"
+        shown = super().__str__() if self.kind == "bracket" else f"{self.value:.6g}"
+        return f"{shown} (noise floor {self.noise_floor:.3g})"
 
     def __repr__(self) -> str:
         return f"<W_q between the points: {self}>"

@@ -11,7 +11,9 @@ from flmc_theory.checks import InputError
 
 MOST_PAIRS = 5000 * 5000
 _MOST_ITERATIONS = 10**8
-_CERTIFIED_GAP = 1e-7
+CERTIFIED_GAP = 1e-7
+_SOLVER_ROUNDING = 1e-13  # per point, in units of the longest move's cost
+_ROUNDING = 16 * np.finfo(float).eps  # of a sum of weights, relative to that sum
 
 
 class TransportError(InputError):
@@ -33,18 +35,21 @@ def line_distance(
     the mass is transported from its own outer end.
     """
     first, second = _sorted(x, x_weights), _sorted(y, y_weights)
-    halves = [
-        (*_outer_half(first[0][::way], first[1][::way]), *_outer_half(second[0][::way], second[1][::way]))
-        for way in (1, -1)
-    ]
-    # Only sizes whose q-th power could overflow or underflow are rescaled, and by an exact power of 2.
-    size = max(np.abs(points[[0, -1]]).max() for points, _ in (first, second))
-    unit = 1.0 if size == 0 or abs(q * np.log10(size)) < 200 else 2.0 ** np.floor(np.log2(size))
-    cost = sum(
-        _pot().lp.emd_1d_sorted(u_weights, v_weights, u / unit, v / unit, metric="minkowski", p=q)[2]
-        for u, u_weights, v, v_weights in halves
-    )
-    return float(unit * cost ** (1 / q))
+    halves = []
+    for way in (1, -1):
+        (u, u_weights), (v, v_weights) = (_outer_half(x[::way], w[::way]) for x, w in (first, second))
+        moved, pairs, _ = _pot().lp.emd_1d_sorted(u_weights, v_weights, u, v, metric="cityblock")
+        gaps = np.abs(u[pairs[:, 0]] - v[pairs[:, 1]])
+        # Two steps that coincide but for rounding leave a sliver, whose q-th root is far from small.
+        gaps[moved <= _ROUNDING * np.cumsum(moved)] = 0
+        halves.append(_power_mean(gaps, moved, q))
+    return 2 * _power_mean(np.array(halves), np.ones(2), q)
+
+
+def _power_mean(lengths: Array, masses: Array, q: float) -> float:
+    """(Σ mass · length^q)^(1/q), in units of the longest so that no power overflows or vanishes."""
+    longest = lengths.max()
+    return float(longest and longest * (masses @ (lengths / longest) ** q) ** (1 / q))
 
 
 def _sorted(x: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -58,15 +63,18 @@ def _sorted(x: Array, weights: Array | None) -> tuple[Array, Array]:
 
 
 def _outer_half(points: Array, weights: Array) -> tuple[Array, Array]:
-    running = np.cumsum(weights)
-    last = int(np.searchsorted(running, 0.5))
+    """The first half of the mass. Its points are halved, so that no gap between two can overflow."""
+    last = int(np.searchsorted(np.cumsum(weights), 0.5))
+    while (before := weights[:last].sum()) > 0.5:  # a running sum rounds far more than this one
+        last -= 1
     half = weights[: last + 1].copy()
-    half[last] = 0.5 - (running[last - 1] if last else 0)
-    return points[: last + 1], half
+    half[last] = 0.5 - before
+    return points[: last + 1] / 2, half
 
 
 def cloud_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Array) -> tuple[float, float]:
-    """Lower and upper ends of W_q between clouds (n, d) and (m, d). They agree to 1e-7, or this raises.
+    """Lower and upper ends of W_q between clouds (n, d) and (m, d). They agree to 1e-7, or as nearly as the
+    rounding of the weights allows, which matters where the clouds differ by a tiny mass. Else this raises.
 
     A few huge costs hide the rest from POT's solver, which then reports success at a wrong plan. Its dual
     solution shows that. Capping the costs can only lower the optimum, so we cap and solve again until a
@@ -92,13 +100,16 @@ def cloud_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Ar
         longest = moved.max()
         if longest == 0:
             return 0.0, 0.0
-        upper = min(upper, longest * (masses @ (moved / longest) ** q) ** (1 / q))
+        upper = min(upper, _power_mean(moved, masses, q))
         column_prices = (costs - row_prices[:, None]).min(axis=0)
         rounding = 4e-16 * (a @ np.abs(row_prices) + b @ np.abs(column_prices))
         lower = max(lower, cap * max(a @ row_prices + b @ column_prices - rounding, 0) ** (1 / q))
-        if upper - lower <= _CERTIFIED_GAP * upper:
+        cap_is_loose = longest < cap / 10 ** (2 / q)
+        doubtful_mass = (upper / longest) ** q - (lower / longest) ** q
+        within_rounding = not cap_is_loose and doubtful_mass <= _SOLVER_ROUNDING * (len(a) + len(b))
+        if upper - lower <= CERTIFIED_GAP * upper or within_rounding:
             return float(magnitude * min(lower, upper)), float(magnitude * upper)
-        cap = longest * 10 ** (1 / q) if longest < cap / 10 ** (2 / q) else cap * 10 ** (1 / q)
+        cap = (longest if cap_is_loose else cap) * 10 ** (1 / q)
     raise TransportError(
         f"the transport problem spans too many scales to solve exactly: the distance lies between "
         f"{magnitude * lower:.6g} and {magnitude * upper:.6g}"

@@ -75,7 +75,7 @@ def bound(setting: Setting, q: float | None = None, lambda_star: float | None = 
     """B1 to B5 for `setting`. Unless given, λ* is β times X3's measured spectral gap."""
     if not isinstance(setting, Setting):
         raise checks.InputError(f"setting must be a Setting; got {setting!r}")
-    q = default_q(setting.potential, setting.alpha) if q is None else checks.finite("q", q, at_least=1)
+    q = default_q(setting.potential, setting.alpha) if q is None else checks.order(q)
     found = audit(setting.potential, setting.alpha, setting.beta)
     rate, source, reason = _mixing_rate(setting, lambda_star)
     if found.holder and found.dissipative:
