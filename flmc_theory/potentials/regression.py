@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.arrays import Array, as_floats
+from flmc_theory.arrays import Array, as_floats, in_row_order_of
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.vetting import quiet
@@ -93,7 +93,7 @@ def regression_from_csv(
     chosen = features.split(",") if isinstance(features, str) else features
     if not isinstance(chosen, Sequence | None):
         raise InputError(f"features must be a list of column names; got {features!r}")
-    columns = read_columns(Path(path), target, chosen)
+    columns = read_columns(Path(path), target, chosen, MOST_COLUMNS)
     return robust_regression(
         columns.iloc[:, 1:],
         columns.iloc[:, 0],
@@ -115,7 +115,8 @@ def _of_width(x: Array, dim: int) -> Array:
 def _checked_data(
     features: Any, target: Any, labels: Sequence[str] | None, intercept: bool
 ) -> tuple[Array, Array, list[str]]:
-    design, y = as_floats("features", features), as_floats("target", target).copy()
+    design = as_floats("features", features)
+    y = as_floats("target", in_row_order_of(features, "target", target)).copy()
     design = design[:, None].copy() if design.ndim == 1 else design.copy()
     if design.ndim != 2 or y.shape != design.shape[:1]:
         raise InputError(f"features must be (n, columns) and target (n,); got {design.shape} and {y.shape}")
@@ -126,15 +127,24 @@ def _checked_data(
         raise InputError(f"labels must name the {design.shape[1]} features; got {len(names)}")
     if max(np.abs(design).max(initial=0), np.abs(y).max()) > 1e100:
         raise InputError("features and target must be at most 1e100 in size")
+    if len(classes := np.unique(y)) == 2 < len(y):
+        raise InputError(
+            f"the target takes only the values {classes[0]:g} and {classes[1]:g}, so it needs a classifier's "
+            "likelihood; this posterior is a regression with Cauchy errors, for a measured target"
+        )
     return design, y, names
 
 
 def _standardized(design: Array, y: Array, names: list[str], centre: bool) -> tuple[Array, Array]:
-    for label, column in zip(["the target", *map(repr, names)], [y, *design.T], strict=True):
+    for label, column in zip(
+        ["the target", *(repr(name[:60]) for name in names)], [y, *design.T], strict=True
+    ):
         if np.ptp(column) == 0 and (centre or not column.any()):
             raise InputError(f"a column must vary to be scaled, and {label} is {column[0]:g} in every row")
     if centre:
         design, y = design - design.mean(axis=0), y - np.median(y)
     # Outliers in the target are what the loss is for, so they must not set its scale.
     spread = _MAD_TO_DEVIATION * np.median(np.abs(y)) or np.sqrt(np.mean(y**2))
+    if spread < 1e-100 * max(1, np.abs(y).max()) or np.abs(design).max(axis=0).min(initial=1) < 1e-100:
+        raise InputError("a column's spread must be at least 1e-100, and as much of its largest value")
     return design / np.sqrt(np.mean(design**2, axis=0)), y / spread
