@@ -9,6 +9,7 @@ import typer
 
 from flmc_theory.checks import InputError
 from flmc_theory.cli.commands import app
+from flmc_theory.cli.spelling import spell_out_what_cannot_be_encoded
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -16,6 +17,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    spell_out_what_cannot_be_encoded()
     for library in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW"):  # POT would spend seconds importing each
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
     try:

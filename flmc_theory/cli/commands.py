@@ -1,4 +1,4 @@
-"""The four commands. Each imports the library when it runs, so that `flmc --help` is quick."""
+"""The commands. Each imports the library when it runs, so that `flmc --help` is quick."""
 
 import sys
 from contextlib import redirect_stdout
@@ -163,11 +163,24 @@ def plot(
     """Redraw the figures and the report from saved results, without computing."""
     from flmc_theory.cli import display
     from flmc_theory.study.progress import Reporter
-    from flmc_theory.study.record import load
+    from flmc_theory.study.record import fitting_suffix, load
     from flmc_theory.study.typed import number
 
     inches = None if width is None else checks.positive("width", number(width))
     points = None if font_size is None else checks.positive("font-size", number(font_size))
     study = load(folder)
-    Reporter(shown=True).announce_kept(study.draw(folder, inches, points, panel or None))
+    reporter = Reporter(shown=True)
+    reporter.announce_kept(study.draw(folder, inches, points, panel or None))
+    if suffix := fitting_suffix(inches, points, panel):
+        reporter.say(f"The fitted figures are {folder / f'*{suffix}'}.pdf and .png.")
     display.study(study, folder, as_json)
+
+
+@app.command()
+def credentials(
+    file: Annotated[Path, typer.Argument(metavar="FILE.yaml", help="A new file, for DASK_CONFIG to name.")],
+) -> None:
+    """Write fresh TLS credentials for a Dask cluster that only you can use."""
+    from flmc_theory.study.cluster import write_credentials
+
+    write_credentials(file)

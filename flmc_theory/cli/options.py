@@ -51,7 +51,9 @@ Paths = Annotated[
 ]
 Seed = Annotated[Text, _option("--seed", "N", RUN, "The random seed. Default: 0.")]
 Workers = Annotated[Text, _option("--workers", "N", RUN, "Cores to use. Default: all.")]
-Scheduler = Annotated[Text, _option("--scheduler", "ADDRESS", RUN, "Run the points on this Dask cluster.")]
+Scheduler = Annotated[
+    Text, _option("--scheduler", "ADDRESS", RUN, "A Dask scheduler, or its --scheduler-file.")
+]
 
 Out = Annotated[Text, _option("--out", "DIR", OUTPUT, "The results folder. Default: flmc-results.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone.", rich_help_panel=OUTPUT)]

@@ -7,6 +7,8 @@ counts by its name and version. Whatever cannot be read makes the digest None, n
 import copyreg
 import dis
 import hashlib
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -22,8 +24,10 @@ _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__"}
 _BOOKKEEPING |= {"_abc_impl", "__dataclass_fields__", "__dataclass_params__", "__annotations__"}
 # Names through which a function can reach what its code does not show.
-_OPAQUE = {"eval", "exec", "globals", "open", "__import__", "import_module", "environ", "getenv"}
-_OPAQUE |= {"load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_text", "read_bytes"}
+_OPAQUE = re.compile(
+    r"eval|exec|globals|__import__|import_module|environ|getenv|stdin|subprocess|connect|[pP]?open|read(lines?)?"
+    r"|load(txt|mat)?|(open|read|load)_\w+|m(em)?map|(gen)?from_?(file|txt|regex)|\w*File(IO)?|DataSource"
+)
 
 
 class _Unreadable(Exception):
@@ -47,7 +51,7 @@ def fingerprint_of(thing: Any) -> str | None:
     try:
         with np.errstate(all="ignore"):
             digest.add(thing)
-    except (_Unreadable, RecursionError):
+    except (_Unreadable, RecursionError, OSError):
         return None
     return digest.hash.hexdigest()
 
@@ -59,6 +63,10 @@ class _Digest:
         self.functions: dict[FunctionType, int] = {}
 
     def add(self, thing: Any) -> None:
+        if isinstance(thing, str | Path) and os.path.isfile(thing) and os.path.getsize(thing):
+            # f may read this file, by any library
+            with open(thing, "rb") as file:
+                self.hash.update(hashlib.file_digest(file, "sha256").digest())
         if thing is None or thing is ... or type(thing) in (bool, int, float, complex, str, bytes):
             self.hash.update(f"{thing!r};".encode())
         elif type(thing) is np.ndarray and not thing.dtype.hasobject:
@@ -133,7 +141,7 @@ class _Digest:
         if is_installed(sys.modules.get(home)):
             return function.__qualname__, _library(home), own if cells else function.__code__
         instructions = list(_instructions(function.__code__))
-        if not _OPAQUE.isdisjoint(step.argval for step in instructions if step.opcode in dis.hasname):
+        if any(_OPAQUE.fullmatch(step.argval) for step in instructions if step.opcode in dis.hasname):
             raise _Unreadable
         for step in instructions:
             if step.opname == "IMPORT_NAME" and not is_installed(sys.modules.get(step.argval)):

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from flmc_theory.estimate import Estimate, strict_json
 from flmc_theory.setting import Setting
 from flmc_theory.study import planning, tables
 from flmc_theory.study.defaults import default_sweeps, with_affordable_paths
-from flmc_theory.study.folder import FORMAT_VERSION, Folder
+from flmc_theory.study.folder import FORMAT_VERSION, sole_writer
 from flmc_theory.study.jobs import Job, Outcome, Rows
 from flmc_theory.study.options import POTENTIAL_KEYS, Run, overridden, read_options, setting_of
 from flmc_theory.study.progress import Reporter
@@ -77,15 +78,7 @@ def run_study(
         run = with_affordable_paths(run, base, notices.append)
     points = planning.plan(base, sweeps, run, resize)
     comparison = planning.marginals_job(base, run)
-    folder = Folder(options["out"]) if "out" in options else None
-    if folder:
-        folder.claim(OUTPUTS)
-    for notice in notices:
-        reporter.say(notice)
-
     jobs = [job for point in points for job in point.jobs] + ([comparison] if comparison else [])
-    outcomes = outcomes_of(jobs, run, folder, reporter)
-
     source = {key: options[key] for key in POTENTIAL_KEYS if key in options}
     about = {
         "format_version": FORMAT_VERSION,
@@ -101,16 +94,22 @@ def run_study(
         "audit": assumptions,
         "sweeps": [sweep.to_dict() for sweep in sweeps],
     }
-    marginals = outcomes[comparison] if comparison else None
-    if isinstance(marginals, str):
-        about["marginals_error"], marginals = marginals, None
-    study = Study(
-        tables.from_rows(_in_column_order([row for point in points for row in _rows(point, outcomes)])),
-        json.loads(json.dumps(strict_json(about), default=str)),
-        tables.from_rows(marginals) if marginals else None,
-    )
-    if folder:
-        reporter.announce_kept(study.save(folder.path))
+    with sole_writer(options["out"]) if "out" in options else nullcontext() as folder:
+        if folder:
+            folder.claim(OUTPUTS)
+        for notice in notices:
+            reporter.say(notice)
+        outcomes = outcomes_of(jobs, run, folder, reporter)
+        marginals = outcomes[comparison] if comparison else None
+        if isinstance(marginals, str):
+            about["marginals_error"], marginals = marginals, None
+        study = Study(
+            tables.from_rows(_in_column_order([row for point in points for row in _rows(point, outcomes)])),
+            json.loads(json.dumps(strict_json(about), default=str)),
+            tables.from_rows(marginals) if marginals else None,
+        )
+        if folder:
+            reporter.announce_kept(study.save(folder.path))
     return study
 
 

@@ -1,57 +1,105 @@
-"""Jobs on a Dask cluster."""
+"""Jobs on a Dask cluster. Nothing heavy is imported here: a Dask worker only hands points to a process."""
 
+import json
+import os
+import pickle
+import threading
 from collections.abc import Callable, Generator
+from functools import partial
+from multiprocessing import Pipe, current_process
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 from uuid import uuid4
 
-from threadpoolctl import threadpool_limits
+from loky import BrokenProcessPool
 
 from flmc_theory.checks import InputError
 from flmc_theory.study.failures import cause
-from flmc_theory.study.jobs import Outcome, attempt_packed
 from flmc_theory.study.provenance import numerical_code
+from flmc_theory.study.workers import DIED, worker_process
 
 CONNECT_SECONDS = 10
+IDLE_SECONDS = 30
+_this_thread = threading.local()  # on a Dask worker: the process that computes this thread's points
 
 
-def _attempt_remotely(packed: bytes, expected_code: dict[str, str], index: int) -> Outcome:
+def _dask() -> ModuleType:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            'a cluster needs Dask; install the cluster extra: pip install ".[cluster]"'
+        ) from None
+    return distributed
+
+
+def write_credentials(file: Path) -> None:
+    """A Dask configuration, for its owner's eyes alone, that admits only those who can read it."""
+    keys = _dask().Security.temporary()
+    pair = {"key": keys.tls_client_key, "cert": keys.tls_client_cert}
+    tls = {"ca-file": keys.tls_ca_file, "client": pair, "scheduler": pair, "worker": pair}
+    comm = {"require-encryption": True, "default-scheme": "tls", "tls": tls}
+    # Dask serves its status pages outside TLS, even with the dashboard off.
+    no_pages: dict[str, Any] = {"http": {"routes": []}}
+    try:
+        with open(file, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as stream:
+            json.dump({"distributed": {"comm": comm, "scheduler": no_pages, "worker": no_pages}}, stream)
+    except OSError as error:
+        raise InputError(f"cannot create {file}: {error.strerror}") from None
+
+
+def on_cluster(
+    scheduler: str, work: Callable[[int], Any], count: int, say: Callable[[str], None]
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield (index, work(index)) as they finish; a failure yields its cause. `scheduler` is an address, or
+    the JSON file in which the scheduler gives it. Dask reruns the points of a worker that is lost."""
+    dask = _dask()
+    try:
+        address = (
+            json.loads(Path(scheduler).read_bytes())["address"] if scheduler.endswith(".json") else scheduler
+        )
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {scheduler!r}: {cause(error)}") from None
+    with client:
+        if not client.nthreads():
+            say(f"Waiting for a worker to join the scheduler at {address}.")
+        study = uuid4().hex
+        # A task rather than scattered data, which would be lost with the worker that held it.
+        packed = client.submit(bytes, pickle.dumps(work), key=f"flmc-jobs-{study}")
+        indices = {
+            client.submit(_on_worker, packed, numerical_code(), n, key=f"flmc-point-{study}-{n}"): n
+            for n in range(count)
+        }
+        for future in dask.as_completed(indices, loop=client.loop):
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = cause(error)
+            yield indices[future], outcome
+
+
+def _on_worker(packed: bytes, expected_code: dict[str, str], index: int) -> Any:
+    """Compute in a process apart. If a point killed the Dask worker, Dask would blame all that it held."""
     # The point is stored under the key of the client's code, so other code must not compute it.
     for name, found in numerical_code().items():
         if found != expected_code[name]:
             return (
                 f"the Dask worker has {name} {found} and the client {expected_code[name]}; install the same"
             )
-    # For good: with several threads in a worker, a job that ends would lift the limit under another.
-    threadpool_limits(1)
-    return attempt_packed(packed, 1, index)
+    current_process().daemon = False  # or it could start no process; ours ends with it all the same
+    own = vars(_this_thread)
+    for _ in range(2):  # the first death may be no fault of the point's
+        if not own:
+            lifeline, held_end = Pipe(duplex=False)
+            own.update(process=worker_process(lifeline, IDLE_SECONDS), held_end=held_end)
+        try:
+            return own["process"].submit(_unpacked, packed, index).result()
+        except BrokenProcessPool:
+            own.clear()
+    return DIED
 
 
-def on_cluster(
-    address: str, packed: bytes, count: int, say: Callable[[str], None]
-) -> Generator[tuple[int, Outcome], None, None]:
-    """Yield (index, outcome) for the packed jobs as they finish. Dask reruns those of a worker that dies."""
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError(
-            'scheduler needs Dask; install the cluster extra: pip install ".[cluster]"'
-        ) from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {cause(error)}") from None
-    with client:
-        if not client.nthreads():
-            say(f"Waiting for a worker to join the scheduler at {address}.")
-        study = uuid4().hex
-        # A task rather than scattered data, which would be lost with the worker that held it.
-        jobs = client.submit(bytes, packed, key=f"flmc-jobs-{study}")
-        indices = {
-            client.submit(_attempt_remotely, jobs, numerical_code(), n, key=f"flmc-point-{study}-{n}"): n
-            for n in range(count)
-        }
-        for future in as_completed(indices, loop=client.loop):
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = cause(error)
-            yield indices[future], outcome
+def _unpacked(packed: bytes, index: int) -> Any:
+    return pickle.loads(packed)(index)

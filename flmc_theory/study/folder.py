@@ -4,17 +4,20 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
+
+from filelock import FileLock, Timeout
 
 from flmc_theory.checks import InputError
 
 FORMAT_VERSION = 1
 POINTS = "points"
 MANIFEST = "flmc-manifest.json"
+LOCK = ".flmc.lock"
 
 
 def check_format(record: Any, file: Path) -> None:
@@ -29,6 +32,31 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+@contextmanager
+def sole_writer(path: str | os.PathLike[str]) -> Iterator["Folder"]:
+    """The folder, which no other process or thread can write to meanwhile. Calls may be nested.
+
+    The operating system holds the lock, and so frees it however the process ends.
+    """
+    home = Path(path).expanduser()
+    with _reporting(home):
+        home.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(home.resolve() / LOCK, is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"another flmc is writing to {home}; wait for it to finish, or choose another folder"
+            ) from None
+    try:
+        yield Folder(home)
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # while it is held: filelock never settles for a deleted file
+                (home / LOCK).unlink()
+        lock.release()
+
+
 class Folder:
     """The manifest lists each file that we wrote, with its hash. Finished points lie in `points/`."""
 
@@ -36,7 +64,7 @@ class Folder:
         self.path = Path(path).expanduser()
         self._owned: dict[str, list[str]] = {}
         manifest = self.path / MANIFEST
-        with self._reporting():
+        with _reporting(self.path):
             self._claimed = manifest.exists()
             if self._claimed:
                 try:
@@ -55,7 +83,7 @@ class Folder:
                     f"{self.path / name} was not written by flmc and will not be overwritten; "
                     "move it or choose another folder"
                 )
-        with self._reporting():
+        with _reporting(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             self._write_manifest()
         self._claimed = True
@@ -71,7 +99,7 @@ class Folder:
 
     def store_point(self, key: str, rows: list[dict[str, Any]]) -> None:
         record = {"check": _digest(json.dumps([key, rows]).encode()), "rows": rows}
-        with self._reporting():
+        with _reporting(self.path):
             (self.path / POINTS).mkdir(exist_ok=True)
             _write_atomically(self.path / POINTS / f"{key}.json", json.dumps(record).encode())
 
@@ -81,7 +109,7 @@ class Folder:
         A file of ours that the user has edited since is kept under another name; those names are returned.
         """
         self.claim(files)
-        with self._reporting():
+        with _reporting(self.path):
             present = [file for file in self.path.iterdir() if file.name in self._owned]
             leaving = [file for file in present if remove_others or file.name in files]
             kept = [_set_aside(file) for file in leaving if not self._is_as_written(file)]
@@ -99,19 +127,27 @@ class Folder:
             self._write_manifest()
         return kept
 
+    def has_written(self, name: str, content: bytes) -> bool:
+        return _digest(content) in self._owned.get(name, ())
+
+    def was_replacing(self, name: str, content: bytes) -> bool:
+        """Whether a writer has announced other content for this file, and not yet put it in place."""
+        return self.has_written(name, content) and _digest(content) != self._owned[name][-1]
+
     def _is_as_written(self, file: Path) -> bool:
-        return file.is_file() and _digest(file.read_bytes()) in self._owned[file.name]
+        return file.is_file() and self.has_written(file.name, file.read_bytes())
 
     def _write_manifest(self) -> None:
         record = {"format_version": FORMAT_VERSION, "files": self._owned}
         _write_atomically(self.path / MANIFEST, json.dumps(record, indent=1).encode() + b"\n")
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"cannot use {self.path} as a results folder: {error.strerror}") from None
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot use {path} as a results folder: {error.strerror}") from None
 
 
 def _set_aside(file: Path) -> Path:

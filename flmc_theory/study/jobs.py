@@ -1,6 +1,7 @@
 """The units of a study's work. Each is computed alone, anywhere, and stored under its own key."""
 
 import hashlib
+import io
 import json
 import sys
 from dataclasses import dataclass
@@ -24,6 +25,10 @@ Outcome = Rows | str  # a failure is its cause
 
 MARGINALS = "marginals"
 MARGINAL_LEVELS = np.arange(1, 100) / 100
+
+
+class NotRebuilt(str):
+    """The failure of a job that did not survive being sent, and may well work where it came from."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,18 @@ def attempt(job: Job, threads: int | None) -> Outcome:
         return cause(error)
 
 
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        # A cached function pickles as its name, which means nothing outside the user's own process.
+        if type(thing) is type(_unpack) and not is_installed(sys.modules.get(thing.__module__)):
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
+        return super().reducer_override(thing)
+
+
 def pack(jobs: list[Job]) -> bytes:
     """All jobs as one message. They then share their potential on a worker, and with it the cached laws.
 
@@ -102,7 +119,8 @@ def pack(jobs: list[Job]) -> bytes:
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(jobs)
+        _Pickler(message := io.BytesIO()).dump(jobs)
+        return message.getvalue()
     finally:
         for module in own:
             cloudpickle.unregister_pickle_by_value(module)
@@ -114,4 +132,9 @@ def _unpack(packed: bytes) -> list[Job]:
 
 
 def attempt_packed(packed: bytes, threads: int, index: int) -> Outcome:
-    return attempt(_unpack(packed)[index], threads)
+    try:
+        job = _unpack(packed)[index]
+        job.setting.potential.check()
+    except (Exception, SystemExit) as error:
+        return NotRebuilt(f"the worker could not rebuild the potential: {cause(error)}")
+    return attempt(job, threads)

@@ -20,10 +20,11 @@ def versions() -> dict[str, str]:
 
 @cache
 def numerical_code() -> dict[str, str]:
-    """A hash of the package's source, and the versions of the libraries that it computes with."""
+    """A hash of the package's source, and the versions of Python and of the numerical libraries."""
     root = Path(flmc_theory.__file__).parent
     source = hashlib.sha256()
     for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
         if name.split("/")[0] not in PRESENTATION:
             source.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
-    return {"flmc-theory": source.hexdigest()[:16]} | {name: version(name) for name in NUMERICAL_LIBRARIES}
+    own = {"Python": ".".join(platform.python_version_tuple()[:2]), "flmc-theory": source.hexdigest()[:16]}
+    return own | {name: version(name) for name in NUMERICAL_LIBRARIES}

@@ -1,7 +1,7 @@
 """A finished study, in memory and on disk."""
 
-import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,18 +15,18 @@ from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.plots.summary import headlines
 from flmc_theory.study import tables
-from flmc_theory.study.folder import Folder, check_format
+from flmc_theory.study.folder import Folder, sole_writer
+from flmc_theory.study.stored import ABOUT, MARGINALS, RESULTS, read_study, study_files
 from flmc_theory.theory.claims import parse_claims
 from flmc_theory.theory.verdicts import judge
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-ABOUT, RESULTS, VERDICTS, MARGINALS = "study.json", "results.csv", "verdicts.csv", "marginals.csv"
+VERDICTS = "verdicts.csv"
 FIGURES = ("terms", "distances", "gibbs", "marginals")
 DRAWN = ("report.html", "verdicts.tex", *(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")))
 OUTPUTS = (ABOUT, RESULTS, VERDICTS, MARGINALS, *DRAWN)
-NEEDED_COLUMNS = ("sweep", "vary", "hold", "point", "quantity", "value", "lower", "upper", "method", "error")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,14 +71,11 @@ class Study:
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the tables, the figures and the report. Returns where any files that you had edited went."""
-        about = json.dumps(self.about, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        files = {ABOUT: about.encode(), RESULTS: tables.to_csv(self.results)}
-        if self.marginals is not None:
-            files[MARGINALS] = tables.to_csv(self.marginals)
-        home = Folder(folder)
-        home.claim(OUTPUTS)
-        # The numbers first: they must survive whatever happens while drawing.
-        return home.write(files, remove_others=True) + self.draw(folder)
+        with sole_writer(folder) as home:
+            home.claim(OUTPUTS)
+            # The numbers first: they must survive whatever happens while drawing.
+            kept = home.write(study_files(self.results, self.about, self.marginals), remove_others=True)
+            return kept + self.draw(folder)
 
     def draw(
         self,
@@ -87,7 +84,10 @@ class Study:
         font_size: float | None = None,
         panels: Sequence[str] | None = None,
     ) -> list[Path]:
-        """Write the verdicts, the figures and the report alone. Returns what `save` does."""
+        """Write the verdicts, the figures and the report alone. Returns what `save` does.
+
+        With any option, write only figures, beside the full ones, with names that end in `fitting_suffix`.
+        """
         drawn = plots.render(
             self.results,
             self.verdicts,
@@ -97,7 +97,19 @@ class Study:
             panels=panels,
             marginals=self.marginals,
         )
-        return Folder(folder).write({VERDICTS: tables.to_csv(self.verdicts)} | drawn)
+        if suffix := fitting_suffix(width, font_size, panels):
+            figures = [Path(name) for name in drawn if Path(name).suffix in (".png", ".pdf")]
+            files = {file.stem + suffix + file.suffix: drawn[file.name] for file in figures}
+        else:
+            files = {VERDICTS: tables.to_csv(self.verdicts)} | drawn
+        with sole_writer(folder) as home:
+            if (home.path / ABOUT).exists() and not self._is_stored_in(home):
+                raise InputError(f"{home.path} holds another study's results; choose another folder")
+            return home.write(files)
+
+    def _is_stored_in(self, home: Folder) -> bool:
+        own = tables.to_csv(self.results)
+        return home.has_written(RESULTS, own) or own == tables.to_csv(read_study(home)[0])
 
     def __repr__(self) -> str:
         setting = ", ".join(
@@ -108,26 +120,14 @@ class Study:
         return "\n".join([f"Study ({setting})", *sweeps, *failures, *headlines(self.verdicts, self.results)])
 
 
+def fitting_suffix(width: float | None, font_size: float | None, panels: Sequence[str] | None) -> str:
+    """How figures that are fitted to a page differ in name from the full ones, as in "-3.25in-8pt-beta"."""
+    sizes = [f"{size:g}{unit}" for size, unit in ((width, "in"), (font_size, "pt")) if size is not None]
+    names = [panels] if isinstance(panels, str) else [] if panels is None else list(panels)
+    words = [re.sub(r"\W+", "-", str(name), flags=re.ASCII).strip("-") or "panel" for name in names]
+    return "".join(f"-{part}" for part in sizes + words)[:120]
+
+
 def load(folder: str | os.PathLike[str]) -> Study:
     """Open a folder that `flmc check` or `Study.save` wrote. Nothing is simulated."""
-    home = Path(folder).expanduser()
-    if not (home / ABOUT).is_file():
-        raise InputError(f"{home} holds no finished study: it has no {ABOUT}. Run flmc check --out {home}")
-    file = home / ABOUT
-    try:
-        about = json.loads(file.read_bytes())
-        check_format(about, file)
-        if missing := [key for key in ("setting", "sweeps") if key not in about]:
-            raise ValueError(f"it has no {' and no '.join(missing)}")
-        file = home / RESULTS
-        results = tables.from_csv(file.read_bytes())
-        if missing := [column for column in NEEDED_COLUMNS if column not in results]:
-            raise InputError(f"{file} lacks the columns {', '.join(missing)}; it must be comma-separated")
-        file = home / MARGINALS
-        return Study(results, about, tables.from_csv(file.read_bytes()) if file.exists() else None)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
-    except ValueError as error:
-        raise InputError(f"{file} is damaged: {error}") from None
+    return Study(*read_study(Folder(folder)))

@@ -3,12 +3,13 @@
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import partial
+from multiprocessing import current_process
 
 from flmc_theory.checks import InputError
 from flmc_theory.study.cluster import on_cluster
 from flmc_theory.study.failures import cause
 from flmc_theory.study.folder import Folder
-from flmc_theory.study.jobs import MARGINALS, Job, Outcome, Rows, attempt, attempt_packed, pack
+from flmc_theory.study.jobs import MARGINALS, Job, NotRebuilt, Outcome, Rows, attempt, attempt_packed, pack
 from flmc_theory.study.options import Run
 from flmc_theory.study.progress import Reporter
 from flmc_theory.study.workers import in_processes
@@ -75,14 +76,24 @@ def _computed(jobs: list[Job], run: Run, reporter: Reporter) -> Generator[tuple[
         except Exception as error:
             raise InputError(f"the potential cannot be sent to a cluster: {cause(error)}") from None
         reporter.announce_cost(seconds, " on one core")
-        return on_cluster(run.scheduler, packed, len(jobs), reporter.say)
+        return on_cluster(run.scheduler, partial(attempt_packed, packed, 1), len(jobs), reporter.say)
     cores = run.cores
     reporter.announce_cost(seconds / cores)
     # Processes, since threads would queue for the GIL between the grid's many small array operations.
-    workers = min(cores, len(jobs))
+    workers = 1 if current_process().daemon else min(cores, len(jobs))  # a Pool's worker may start none
     if workers > 1 and (run.workers or seconds > WORTH_PROCESSES_SECONDS):
         try:
-            return in_processes(partial(attempt_packed, pack(jobs), cores // workers), len(jobs), workers)
+            return _in_workers(jobs, pack(jobs), cores, workers)
         except Exception as error:
             reporter.say(f"The potential cannot be sent to other processes ({cause(error)}); using this one.")
     return ((index, attempt(job, cores)) for index, job in enumerate(jobs))
+
+
+def _in_workers(
+    jobs: list[Job], packed: bytes, cores: int, workers: int
+) -> Generator[tuple[int, Outcome], None, None]:
+    with closing(
+        in_processes(partial(attempt_packed, packed, cores // workers), len(jobs), workers)
+    ) as finishing:
+        for index, outcome in finishing:
+            yield index, attempt(jobs[index], cores) if isinstance(outcome, NotRebuilt) else outcome

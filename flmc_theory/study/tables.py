@@ -48,9 +48,18 @@ def _value(cell: str, is_text: bool) -> Any:
 
 
 def from_csv(content: bytes) -> pd.DataFrame:
-    cells = pd.read_csv(io.BytesIO(content), dtype=str, na_filter=False)
+    try:
+        text = io.StringIO(content.decode("utf-8-sig"), newline="")
+        header, *rows = [row for row in csv.reader(text, strict=True) if any(row)] or [[]]
+    except csv.Error as error:
+        raise ValueError(error) from None
+    for number, row in enumerate(rows, start=2):
+        if len(row) != len(header):
+            raise ValueError(
+                f"row {number} has {len(row)} comma-separated cells, and the header {len(header)}"
+            )
     return pd.DataFrame(
-        {name: [_value(cell, name in TEXT_COLUMNS) for cell in cells[name]] for name in cells}
+        {name: [_value(row[n], name in TEXT_COLUMNS) for row in rows] for n, name in enumerate(header)}
     )
 
 

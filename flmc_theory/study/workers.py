@@ -31,6 +31,13 @@ def _start_worker(lifeline: Connection) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
+def worker_process(lifeline: Connection, idle_seconds: float | None = None) -> ProcessPoolExecutor:
+    """A pool of one process, which ends when the other end of `lifeline` is closed."""
+    return ProcessPoolExecutor(
+        1, timeout=idle_seconds, initializer=_start_worker, initargs=(lifeline,), env=ENVIRONMENT
+    )
+
+
 def in_processes(
     work: Callable[[int], Any], count: int, workers: int
 ) -> Generator[tuple[int, Any], None, None]:
@@ -49,9 +56,7 @@ def in_processes(
             return
         index = stretches[worker].popleft() if stretches[worker] else max(stretches, key=len).pop()
         if worker not in pools:
-            pools[worker] = ProcessPoolExecutor(
-                1, initializer=_start_worker, initargs=(lifeline,), env=ENVIRONMENT
-            )
+            pools[worker] = worker_process(lifeline)
         running[pools[worker].submit(work, index)] = worker, index
 
     try:

@@ -113,6 +113,7 @@ def test_audit_names_a_failed_assumption(flmc):
         ("decompose --alpha", "requires an argument"),
         ("decmpose", "No such command"),
         ("check --batch-size 4", "needs a finite sum"),
+        ("check --q 25", "q must be from 1 to 20"),
         ("check --workers 0", "workers must be"),
         ("check --paths 1e12", "GiB"),
         ("check absent.toml", "cannot read the study file absent.toml"),
@@ -171,9 +172,8 @@ def test_check_writes_everything_keeps_text_as_text_and_plot_redraws_it(flmc, mo
     status, out, _ = flmc("plot", "--width", 3.5, "--font-size", 8, "--panel", AWKWARD, "--json")
     printed = strict(out)
     assert (status, printed["about"]["seed"], printed["about"]["setting"]["beta"]) == (0, 3, 3)
-    assert [name for name, content in before.items() if (folder / name).read_bytes() != content] == [
-        "terms.png"
-    ]
+    assert [name for name, content in before.items() if (folder / name).read_bytes() != content] == []
+    assert (folder / "terms-3.5in-8pt-bold-1-x-smile.png").read_bytes() != before["terms.png"]
 
 
 def test_failed_points_give_status_3_and_a_report(flmc, monkeypatch):
