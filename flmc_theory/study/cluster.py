@@ -16,7 +16,7 @@ from loky import BrokenProcessPool
 
 from flmc_theory.checks import InputError
 from flmc_theory.study.failures import cause
-from flmc_theory.study.provenance import numerical_code
+from flmc_theory.study.provenance import PYTHON, numerical_code
 from flmc_theory.study.workers import DIED, worker_process
 
 CONNECT_SECONDS = 10
@@ -59,6 +59,8 @@ def on_cluster(
         address = (
             json.loads(Path(scheduler).read_bytes())["address"] if scheduler.endswith(".json") else scheduler
         )
+        if address.startswith("tls://") and not dask.Security().tls_client_cert:
+            raise InputError("it needs TLS keys; set DASK_CONFIG to the file that it was started with")
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {scheduler!r}: {cause(error)}") from None
@@ -83,11 +85,11 @@ def on_cluster(
 def _on_worker(packed: bytes, expected_code: dict[str, str], index: int) -> Any:
     """Compute in a process apart. If a point killed the Dask worker, Dask would blame all that it held."""
     # The point is stored under the key of the client's code, so other code must not compute it.
-    for name, found in numerical_code().items():
-        if found != expected_code[name]:
-            return (
-                f"the Dask worker has {name} {found} and the client {expected_code[name]}; install the same"
-            )
+    for name, expected in expected_code.items():
+        # Python first and by itself, since another Python often has none of the libraries.
+        found = PYTHON if name == "Python" else numerical_code()[name]
+        if found != expected:
+            return f"the Dask worker has {name} {found} and the client {expected}; install the same"
     current_process().daemon = False  # or it could start no process; ours ends with it all the same
     own = vars(_this_thread)
     for _ in range(2):  # the first death may be no fault of the point's

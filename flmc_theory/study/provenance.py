@@ -8,6 +8,7 @@ from pathlib import Path
 
 import flmc_theory
 
+PYTHON = ".".join(platform.python_version_tuple()[:2])
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "POT", "sympy")
 OTHER_LIBRARIES = ("pandas", "matplotlib", "seaborn")
 PRESENTATION = ("plots", "cli")  # folders that cannot change a point's numbers
@@ -26,5 +27,5 @@ def numerical_code() -> dict[str, str]:
     for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
         if name.split("/")[0] not in PRESENTATION:
             source.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
-    own = {"Python": ".".join(platform.python_version_tuple()[:2]), "flmc-theory": source.hexdigest()[:16]}
+    own = {"Python": PYTHON, "flmc-theory": source.hexdigest()[:16]}
     return own | {name: version(name) for name in NUMERICAL_LIBRARIES}

@@ -162,6 +162,8 @@ def assert_only_the_owner_gets_in(job, file):
     for where, security in ((address.replace("tls", "tcp"), None), (address, stranger)):
         with pytest.raises(OSError):
             Client(where, security=security, timeout=0.5, set_as_default=False)
+    with pytest.raises(ft.InputError, match="needs TLS keys"):
+        ft.check(None, SWEEP, scheduler=str(file))
     log = (file.parents[1] / "log").read_text()
     assert "certificate verify failed" in log
     assert "Receive client connection" not in log
