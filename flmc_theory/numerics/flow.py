@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
-from scipy.integrate import DOP853, RK23
+from scipy.integrate import BDF, DOP853, RK23
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
@@ -16,6 +16,8 @@ from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.table import Parts, Table, look_up
 
 _MOST_ROUNDS = 20_000
+_ROUNDS_PER_IMPLICIT_SOLVE = 200  # what one point's costs
+_MOST_IMPLICIT_STEPS = 5000
 _OVERSHOT = 1e3  # the excess given to a step that passes a rest point
 # Each row of weights gives a stage's point, the last row the step's end. Then the error's weights and order.
 _PRECISE = np.vstack([DOP853.A[1:], DOP853.B]), DOP853.E5, 6
@@ -48,8 +50,15 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
     with np.errstate(all="ignore"):
         slope = velocity(here)
         step = np.minimum(left, 0.5 * (length + _size(here)) / _size(slope))
-        for _ in range(_MOST_ROUNDS):
+        for rounds in range(_MOST_ROUNDS):
             if not len(active):
+                return out
+            # In a steep valley, explicit steps stay short however little the point moves.
+            if here.shape[1] > 1 and min(rounds, (left / step).max()) > _ROUNDS_PER_IMPLICIT_SOLVE * len(
+                active
+            ):
+                for row, point, time in zip(active, here, left, strict=True):
+                    out[row] = _implicit_flow(velocity, point, time, tolerance * length)
                 return out
             stages = np.empty((len(error_weights), *here.shape))
             stages[0] = slope
@@ -71,8 +80,26 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
             moving = left > 0
             out[active[~moving]] = here[~moving]
             active, here, slope, left, step = (part[moving] for part in (active, here, slope, left, step))
-    raise CannotFollow(
-        f"the drift's flow cannot be followed near x = {here[0].tolist()}: the gradient there is not finite, "
+    raise _cannot_follow(here[0])
+
+
+def _implicit_flow(velocity: Function, start: Array, duration: float, error: float) -> Array:
+    solver = BDF(lambda _, x: velocity(x.T).T, 0, start, duration, rtol=1e-6, atol=error, vectorized=True)
+    for _ in range(_MOST_IMPLICIT_STEPS):
+        try:
+            solver.step()
+        except ValueError:  # the velocity is not finite
+            break
+        if solver.status == "finished":
+            return solver.y
+        if solver.status == "failed":
+            break
+    raise _cannot_follow(start)
+
+
+def _cannot_follow(x: Array) -> CannotFollow:
+    return CannotFollow(
+        f"the drift's flow cannot be followed near x = {x.tolist()}: the gradient there is not finite, "
         "not continuous or too stiff"
     )
 

@@ -7,7 +7,7 @@ more. Beyond them b_i is exp(βf) times a pure power.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -20,16 +20,10 @@ from flmc_theory.numerics.panels import Panels
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.rays import show_point
 from flmc_theory.processes.drift import riesz_weights
-from flmc_theory.processes.gibbs_draws import gibbs_draws
-from flmc_theory.setting import Setting
 
-_NODE_COUNTS = (25, 33, 41, 49, 65, 97, 129, 193, 257, 385, 513)
-_STRETCHES = (0.5, 1.5, 2.5, 4.0, 6.0)
-_DRIFT_TOLERANCE = 1e-3  # mean error of b under π, against the mean of |b|
-_TAIL_TOLERANCE = 1e-2  # mean relative error of b in π's tails
-_WORST_DRIFT_ERROR = 2e-2
 _DEEPEST = 60.0
-_MOST_WELLS = 16
+_TAIL_DEPTH = 8.0
+_OFF_CENTRE = 0.12  # how far a line's mean may lie from its window's middle
 _VALUES_AT_ONCE = 2**16
 
 
@@ -58,6 +52,12 @@ class Ruler:
     def moment_weights(self) -> Array:
         """φ at the nodes, times this, is its mass and its first moment."""
         return self.spacing(self.nodes)[:, None] * np.vander(self.nodes, 2, increasing=True)
+
+    @cached_property
+    def least_pull(self) -> Array:
+        """In a tail, the flux toward a unit mass near the middle is at least this: half of its far field."""
+        far_field = math.gamma(self.alpha) * math.sin(math.pi * self.alpha / 2) / math.pi
+        return far_field / 2 / (np.abs(self.nodes) + _OFF_CENTRE) ** self.alpha / self.spacing(self.nodes)
 
     @cached_property
     def flux_matrix(self) -> Array:
@@ -119,6 +119,17 @@ def _flow_on_lines(index: Array, flux: Array, depth: Array, durations: Array) ->
     return out
 
 
+@compiled()
+def _turn_tails_inward(flux: Array, depth: Array, masses: Array, least_pull: Array) -> None:
+    """The spline through a sharp peak rings, which can reverse the tiny flux in a tail and trap a path."""
+    last = flux.shape[1] - 1
+    for line in range(len(flux)):
+        for node, inward in ((0, 1), (last, -1)):
+            while node != last // 2 and depth[line, node] >= max(depth[line, node + inward], _TAIL_DEPTH):
+                flux[line, node] = inward * max(inward * flux[line, node], masses[line] * least_pull[node])
+                node += inward
+
+
 class Windows:
     """For each path and axis, the stretch of the line through it that holds its share of π."""
 
@@ -147,7 +158,14 @@ class Windows:
         return np.fmin(heights - floor[:, None], _DEEPEST), floor
 
     def survey(self, x: Array, paths: Array, axes: Array) -> "Lines":
-        """The lines through points x along `axes`, after moving each window that no longer fits."""
+        """The lines through points x along `axes`."""
+        depth, floor, shape = self.fit(x, paths, axes)
+        flux = shape @ self.ruler.flux_matrix
+        _turn_tails_inward(flux, depth, shape @ self.ruler.moment_weights[:, 0], self.ruler.least_pull)
+        return Lines(self, x, axes, self.centres[paths, axes], self.reaches[paths, axes], depth, floor, flux)
+
+    def fit(self, x: Array, paths: Array, axes: Array) -> tuple[Array, Array, Array]:
+        """Move each window that no longer fits. Returns `depths` in the new ones, and exp(−depth)."""
         centres, reaches, nodes = self.centres[paths, axes], self.reaches[paths, axes], self.ruler.nodes
         depth, shape = np.empty((2, len(x), len(nodes)))
         floor, unfit = np.empty(len(x)), np.arange(len(x))
@@ -167,12 +185,12 @@ class Windows:
                 hidden = 1.3 * np.abs(self._wells[:, axes[unfit]] - middle).max(axis=0)
                 spills |= hidden > 1.3 * reach
                 needed = np.maximum(needed, hidden)
-            wasteful = (needed < 0.7 * reach) | (np.abs(middle - centre) > 0.12 * reach)
+            wasteful = (needed < 0.7 * reach) | (np.abs(middle - centre) > _OFF_CENTRE * reach)
             move = spills | (wasteful & (attempt < 40))
             unfit = unfit[move]
             if not len(unfit):
                 self.centres[paths, axes], self.reaches[paths, axes] = centres, reaches
-                return Lines(self, x, axes, centres, reaches, depth, floor, shape @ self.ruler.flux_matrix)
+                return depth, floor, shape
             centres[unfit] = middle[move]
             reaches[unfit] = np.where(spills, 1.5 * np.maximum(needed, reach), 1.05 * needed)[move]
         if abs(floor[unfit[0]]) > 1e15:
@@ -200,7 +218,7 @@ class Lines:
         flux: Array,
     ) -> None:
         self._ruler = ruler = windows.ruler
-        self.centre, self.reach, self.floor, self._flux, self._depth = centre, reach, floor, flux, depth
+        self.centre, self.reach, self._flux, self._depth = centre, reach, flux, depth
         self._clock = 1 / windows.beta / reach**ruler.alpha  # from time to the ruler's time
         z = (x[np.arange(len(x)), axes] - centre) / reach
         inside = np.clip(z, -1, 1)
@@ -225,54 +243,3 @@ class Lines:
         """The coordinate after flowing along the line alone."""
         index = _flow_on_lines(self._index, self._flux, self._depth, durations * self._clock)
         return self.centre + self.reach * self._ruler.position_of(index)
-
-
-@lru_cache(maxsize=32)
-def choose_ruler(potential: Potential, alpha: float, beta: float) -> Ruler:
-    """The fewest nodes whose drift agrees with that of twice as many, on lines through draws from π."""
-    x = gibbs_draws(Setting(potential, alpha, beta), 24, seed=0).points
-    for count in _NODE_COUNTS:
-        rulers = [Ruler(alpha, count, stretch) for stretch in _STRETCHES]
-        errors = [_drift_error(potential, beta, ruler, x) for ruler in rulers]
-        if min(errors) < _DRIFT_TOLERANCE:
-            break
-    if not min(errors) < _WORST_DRIFT_ERROR:
-        raise CannotFollow(
-            f"X3's drift cannot be resolved for {potential.name} at beta = {beta:g}: along an axis, exp(−βf) "
-            f"needs more than {count} nodes; lower beta"
-        )
-    return rulers[int(np.argmin(errors))]
-
-
-def _misses_a_well(potential: Potential, beta: float, ruler: Ruler) -> bool:
-    """Whether a well slips between the nodes. It could between twice as many too, and show no error."""
-    heights = beta * potential.f(potential.minima[:_MOST_WELLS])
-    kept = np.nonzero(heights - heights[0] < 8)[0]
-    windows, wells = Windows(potential, beta, ruler, len(kept)), potential.minima[kept]
-    return any(
-        (
-            windows.survey(wells, np.arange(len(kept)), np.full(len(kept), axis)).floor > heights[kept] + 1
-        ).any()
-        for axis in range(min(potential.dim, 12))
-    )
-
-
-def _drift_error(potential: Potential, beta: float, ruler: Ruler, x: Array) -> float:
-    if _misses_a_well(potential, beta, ruler):
-        return math.inf
-    finer = Ruler(ruler.alpha, 2 * ruler.count - 1, ruler.stretch)
-    windows, finer_windows = Windows(potential, beta, ruler, len(x)), Windows(potential, beta, finer, len(x))
-    lengths = ruler.spacing(ruler.nodes) ** 2  # from nodes per time to length per time, then the quadrature
-    errors = []
-    for axis in range(min(potential.dim, 12)):
-        axes = np.full(len(x), axis)
-        lines = windows.survey(x, np.arange(len(x)), axes)
-        shape = np.exp(-finer_windows.depths(x, axes, lines.centre, lines.reach)[0])
-        flux, better = shape[:, ::2] @ ruler.flux_matrix, shape @ finer.flux_matrix / 2
-        at_nodes, between = better[:, ::2], better[:, 3:-3:2]
-        errors.append(np.mean(np.abs(flux - at_nodes) @ lengths / (np.abs(at_nodes) @ lengths)))
-        # In π's tails the flux is tiny, but a wrong sign there would trap a returning path.
-        cubic = (9 * (flux[:, 1:-2] + flux[:, 2:-1]) - flux[:, :-3] - flux[:, 3:]) / 16
-        off = np.minimum(np.abs(cubic / between - 1), 1)[shape[:, 3:-3:2] < 0.02]
-        errors.append(off.sum() / max(len(off), 1) * _DRIFT_TOLERANCE / _TAIL_TOLERANCE)
-    return max(errors)

@@ -12,8 +12,9 @@ import numpy as np
 from flmc_theory.arrays import Array
 from flmc_theory.numerics.flow import CannotFollow
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.processes.axis_lines import Ruler, Windows, choose_ruler
+from flmc_theory.processes.axis_lines import Ruler, Windows
 from flmc_theory.processes.noise import Noise
+from flmc_theory.processes.ruler_choice import choose_ruler
 from flmc_theory.processes.schedule import Stretch
 from flmc_theory.processes.walks import Walk
 
@@ -21,8 +22,10 @@ from flmc_theory.processes.walks import Walk
 _LONGEST_SWEEP, _JOINT_STEP = 1.0, 0.5
 _JUMPS_AT_ONCE = 128
 _MOST_JOINT_STEPS = 5000
+_MOST_STUCK_SHARE = 1e-3
 # In windows. From so far out, the jump's own coordinate is back long before any other has moved.
 _LARGEST_JUMP = 100
+_LARGEST_RISE = 1e10  # in βf, likewise. From much higher, rounding would hide the other coordinates' lines
 
 
 class _Flow:
@@ -32,6 +35,8 @@ class _Flow:
         self.windows, self.x, self.coarseness = windows, x, coarseness
         # A sweep and its mirror image are together second order. Half of the paths start with each.
         self.mirrored = np.arange(len(x)) % 2 == 1
+        # A rare path that joint steps cannot get past a stiff rest point goes on by sweeps alone.
+        self.stuck = np.zeros(len(x), dtype=bool)
 
     def run(self, jumps: Array, flows: Array) -> None:
         """Flow for flows[0], take jumps[0], flow for flows[1], and so on."""
@@ -40,8 +45,7 @@ class _Flow:
         stiff, joint_steps = np.zeros(len(x), dtype=bool), np.zeros(len(x), dtype=int)
         while True:
             due = np.nonzero((owed == 0) & (taken < len(jumps)))[0]
-            largest = _LARGEST_JUMP * self.windows.reaches[due]
-            x[due] += np.clip(jumps[taken[due], due], -largest, largest)
+            x[due] += self._shortened(jumps[taken[due], due], due)
             taken[due] += 1
             owed[due], joint_steps[due] = flows[taken[due]], 0
             if not owed.any():
@@ -52,13 +56,26 @@ class _Flow:
                 joint_steps[paths] += 1
                 stiff &= ~calmed & (owed > 0)
             if (paths := np.nonzero(~stiff & (owed > 0))[0]).size:
-                stiff[paths] = self._sweep(paths, owed[paths], calmed[paths])
+                stiff[paths] = self._sweep(paths, owed[paths], (calmed | self.stuck)[paths])
                 owed[paths] *= stiff[paths]
-            if joint_steps.max() > _MOST_JOINT_STEPS:
+            self.stuck |= joint_steps > _MOST_JOINT_STEPS
+            stiff &= ~self.stuck
+            if self.stuck.sum() > 1 + _MOST_STUCK_SHARE * len(x):
                 raise CannotFollow(
                     f"X3's drift is too stiff to follow for {self.windows.potential.name} near "
                     f"x = {x[joint_steps.argmax()].round(3).tolist()}; lower eta, or start nearer to a well"
                 )
+
+    def _shortened(self, jumps: Array, paths: Array) -> Array:
+        f, reaches = self.windows.potential.f, self.windows.reaches[paths]
+        jumps = np.clip(jumps, -_LARGEST_JUMP * reaches, _LARGEST_JUMP * reaches)
+        long = np.nonzero(np.abs(jumps) > reaches)[0]
+        while len(long):
+            x = self.x[paths[long]]
+            rise = self.windows.beta * (f(x + jumps[long]) - f(x))
+            long = long[~(rise < _LARGEST_RISE) & (np.abs(jumps[long]) > reaches[long]).any(axis=1)]
+            jumps[long] *= np.where(np.abs(jumps[long]) > reaches[long], 0.8, 1)
+        return jumps
 
     def _is_stiff(self, log_rate: Array, durations: Array) -> Array:
         return log_rate + np.log(durations) > np.log(_LONGEST_SWEEP * self.coarseness)
