@@ -19,9 +19,14 @@ class Panels:
     edges: Array
 
     @classmethod
-    def fitted(cls, function: Function, edges: Array, relative: float, absolute: float = 0.0) -> "Panels":
-        """Refine `edges` until each component of `function(x)`, along a new first axis, is resolved."""
-        narrowest = 1e-9 * np.median(np.diff(edges))
+    def fitted(
+        cls, function: Function, edges: Array, relative: float, absolute: float = 0.0, width: float = np.inf
+    ) -> "Panels":
+        """Refine `edges` until each component of `function(x)`, along a new first axis, is resolved.
+
+        Give the `width` of its peak if most of the panels may be far wider.
+        """
+        narrowest = 1e-9 * min(np.median(np.diff(edges)), 64 * width)
         pending = np.column_stack([edges[:-1], edges[1:]])
         while len(pending) and len(edges) < _MOST_PANELS:
             middle, half = pending.mean(axis=1), np.diff(pending)[:, 0] / 2

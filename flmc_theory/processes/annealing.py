@@ -5,8 +5,9 @@ sets each well's share, and Metropolis moves, which leave each tempered law inva
 mixture and the moves. The draws then come from independent islands, whose spread shows the true error.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from itertools import islice, product
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,77 +16,41 @@ from scipy.special import softmax
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.rays import directions
 from flmc_theory.processes.law import Law
+from flmc_theory.processes.metropolis import Sampler
 from flmc_theory.processes.mixture import (
+    FREEDOM,
     Mixture,
+    cores,
     fewest_per_piece,
     fitted_reference,
+    remoteness,
     root_within_wells,
-    times,
 )
+from flmc_theory.processes.valleys import Valley, axis_widths
 from flmc_theory.setting import Setting
 
 ISLANDS = 16
 _SMALLEST_ISLAND = 256
 _PILOT_SIZE = 2048
-_LEAPS = 5
 _MOST_WELLS = 32
+_MOST_VALLEYS = 12
 _MOST_STAGES = 500
 _MOST_MOVES = 200
 _MOST_PILOT_ROUNDS = 12
 _WATCHED_AXES = 20
-
-
-@dataclass(frozen=True)
-class _Sampler:
-    potential: Potential
-    beta: float
-    reference: Mixture
-    root: Array  # of the covariance within a well
-    leap: float
-    final_moves: int = 0  # how many it takes to forget a start
-
-    def log_ratio(self, x: Array) -> Array:
-        """log π − log reference."""
-        ratio = -self.beta * self.potential.f(x) - self.reference.log_density(x)[0]
-        return np.nan_to_num(ratio, nan=-np.inf, neginf=-np.inf)
-
-    def _force(self, x: Array, heat: float) -> Array:
-        force = -heat * self.beta * self.potential.grad(x)
-        if heat < 1:
-            force += (1 - heat) * self.reference.log_density(x)[1]
-        return times(force, self.root.T)
-
-    def move(self, x: Array, heat: float, rng: np.random.Generator) -> tuple[Array, float]:
-        """A Hamiltonian move, then a fresh proposal from the reference, which can change wells.
-
-        Both keep reference^(1−heat) π^heat. Also returns the share of Hamiltonian moves accepted.
-        """
-        leap = self.leap * 2 ** rng.uniform(-3, 0.5, (len(x), 1))
-        momentum = rng.standard_normal(x.shape)
-        ratio = self.log_ratio(x)
-        before = heat * ratio + self.reference.log_density(x)[0] - (momentum**2).sum(axis=1) / 2
-        y = x
-        momentum += leap / 2 * self._force(y, heat)
-        for left in range(_LEAPS, 0, -1):
-            y = y + leap * times(momentum, self.root)
-            momentum += leap * (1 if left > 1 else 0.5) * self._force(y, heat)
-        new_ratio = self.log_ratio(y)
-        after = heat * new_ratio + self.reference.log_density(y)[0] - (momentum**2).sum(axis=1) / 2
-        accepted = after - before > -rng.standard_exponential(len(x))
-        x, ratio = np.where(accepted[:, None], y, x), np.where(accepted, new_ratio, ratio)
-        fresh = self.reference.draw(len(x), rng)
-        swapped = heat * (self.log_ratio(fresh) - ratio) > -rng.standard_exponential(len(x))
-        return np.where(swapped[:, None], fresh, x), float(accepted.mean())
-
-    def tuned(self, acceptance: float) -> "_Sampler":
-        return replace(self, leap=min(1.0, self.leap * np.exp(2 * (acceptance - 0.8))))
+_QUICK_MOVES = 4  # a sampler that forgets its start in so few needs no help
+_REMOTE = 25  # median offsets, which an exponential tail does not reach in a pilot
+_HEAVY_FREEDOM = 2.0
+# Further out, rounding in the coordinates is as large as a well is wide.
+_FARTHEST, _MOST_BEYOND = 1e12, 0.01
 
 
 def _temper(
-    sampler: _Sampler, count: int, rng: np.random.Generator, wells: Array | None = None
-) -> tuple[Array, _Sampler]:
-    """Carry particles from the reference to π. Given `wells`, also fit the moves on the way."""
+    sampler: Sampler, count: int, rng: np.random.Generator, fit: bool = False
+) -> tuple[Array, Sampler]:
+    """Carry particles from the reference to π. With `fit`, also fit the moves on the way."""
     x, heat = sampler.reference.draw(count, rng), 0.0
     for _ in range(_MOST_STAGES):
         ratio = np.maximum(sampler.log_ratio(x), -1e300)
@@ -98,18 +63,22 @@ def _temper(
         heat = 1.0 if last else heat + rise
         levels = (rng.random() + np.arange(count)) / count
         x = x[np.minimum(np.searchsorted(np.cumsum(softmax(rise * ratio)), levels), count - 1)]
-        if wells is not None:
-            sampler = replace(sampler, root=root_within_wells(x, wells))
-        for _ in range(2 if wells is None else 4):
+        if fit:
+            sampler = replace(sampler, root=root_within_wells(_to_fit(sampler, x), sampler.wells))
+        for _ in range(4 if fit else 2):
             x, acceptance = sampler.move(x, heat, rng)
-            if wells is not None:
+            if fit:
                 sampler = sampler.tuned(acceptance)
         if last:
             return x, sampler
     raise _unsettled(sampler)
 
 
-def _unsettled(sampler: _Sampler) -> InputError:
+def _to_fit(sampler: Sampler, x: Array) -> Array:
+    return cores(x, sampler.wells) if sampler.scale_free else x
+
+
+def _unsettled(sampler: Sampler) -> InputError:
     return InputError(f"draws from π do not settle for {sampler.potential.name} at beta = {sampler.beta:g}")
 
 
@@ -118,62 +87,100 @@ def _sample_size_share(log_weights: Array) -> float:
     return float(1 / (len(log_weights) * (softmax(log_weights) ** 2).sum()))
 
 
-def _axis_widths(potential: Potential, beta: float, well: Array) -> Array:
-    """How far along each axis βf has risen by ½."""
-    low, high = np.full(potential.dim, -40.0), np.full(potential.dim, 40.0)
-    bottom = potential.f(well[None])
-    for _ in range(9):
-        middle = (low + high) / 2
-        offsets = np.diag(2**middle)
-        rise = np.minimum(potential.f(well + offsets), potential.f(well - offsets)) - bottom
-        low, high = np.where(beta * rise < 0.5, [middle, high], [low, middle])
-    return 2**high
-
-
 @lru_cache(maxsize=32)
-def _pilot(potential: Potential, beta: float) -> _Sampler:
+def _pilot(potential: Potential, beta: float) -> Sampler:
     rng = np.random.default_rng(0)
     heights = beta * potential.f(potential.minima)
     wells = potential.minima[heights - heights.min() < 30 + 3 * potential.dim][:_MOST_WELLS]
-    widths = [_axis_widths(potential, beta, well) for well in wells]
+    widths = [axis_widths(potential, beta, well) for well in wells]
     broad = 4 * np.max(widths, axis=0) + wells.std(axis=0)  # for whatever the search for minima missed
     shares = np.r_[np.ones(len(wells)), len(wells) / 4]
-    first = Mixture(shares, [*wells, wells.mean(axis=0)], [*widths, broad])
-    sampler = _Sampler(potential, beta, first, widths[0], 0.5 * potential.dim**-0.25)
-    x, sampler = _temper(sampler, _PILOT_SIZE, rng, wells)
-    pieces = 1
+    first = Mixture(shares, [*wells, wells.mean(axis=0)], [*widths, broad], FREEDOM)
+    plain = Sampler(potential, beta, first, wells, widths[0], widths[0], 0.5 * potential.dim**-0.25)
+    power_tail = _tail_index(potential, beta, broad) < FREEDOM
+    if not power_tail and (sampler := _fitted(plain, rng)):
+        return sampler
+    heavier = Mixture(shares, first.centres, first.roots, _HEAVY_FREEDOM)
+    followed = islice(product(wells, range(potential.dim)), _MOST_VALLEYS)
+    valleys = tuple(Valley(potential, beta, well, axis) for well, axis in followed)
+    sampler = _fitted(replace(plain, reference=heavier, valleys=valleys), rng)
+    assert sampler is not None
+    return sampler
+
+
+def _tail_index(potential: Potential, beta: float, widths: Array) -> float:
+    """The least ν along some rays, where π falls like |x|^−(d + ν). Refuses a π of infinite mass."""
+    lines = directions(potential.dim, 32) * widths
+    far = 1e30 * np.vstack([lines, -lines])
+    indices = np.fmin(beta * (potential.f(2 * far) - potential.f(far)) / np.log(2) - potential.dim, np.inf)
+    # A single ray may run along a thin arm, which holds less mass than a cone.
+    if potential.growth == 0 and np.median(indices) < 1e-9:
+        raise InputError(
+            f"exp(−βf) cannot be normalised for {potential.name} at beta = {beta:g}: it falls like "
+            f"|x|^−{np.median(indices) + potential.dim:.3g} in d = {potential.dim}; raise beta"
+        )
+    return float(indices.min())
+
+
+def _fitted(sampler: Sampler, rng: np.random.Generator) -> Sampler | None:
+    """With its reference and moves fitted to π; None if only scale-free moves will do."""
+    first, wells, pieces = sampler.reference, sampler.wells, 1
+    x, sampler = _temper(sampler, _PILOT_SIZE, rng, fit=True)
     for _ in range(_MOST_PILOT_ROUNDS):
         x, sampler = _forget(sampler, x, rng)
+        if _needs_scale_free_moves(sampler, x):
+            return None
+        x = _to_fit(sampler, x)
         spread = x.var(axis=0)[:_WATCHED_AXES]
-        if pieces > 1 and potential.growth > 0:  # a hotter law shows where the valley leads beyond π's bulk
-            x = np.vstack([x, _temper(replace(sampler, beta=beta / 4), _PILOT_SIZE, rng, wells)[0]])
         sampler = replace(sampler, reference=fitted_reference(x, wells, pieces, first, rng))
-        x, sampler = _temper(sampler, _PILOT_SIZE, rng, wells)
+        x, sampler = _temper(sampler, _PILOT_SIZE, rng, fit=True)
         # One Student law per well cannot follow a curved valley, whose arms then fill too slowly.
-        if sampler.final_moves > 4 and 8 * pieces * len(wells) * fewest_per_piece(x) <= _PILOT_SIZE:
+        if (
+            sampler.final_moves > _QUICK_MOVES
+            and 8 * pieces * len(wells) * fewest_per_piece(x) <= _PILOT_SIZE
+        ):
             pieces *= 2
-        elif (x.var(axis=0)[:_WATCHED_AXES] < 1.15 * spread).all():
+        elif (_to_fit(sampler, x).var(axis=0)[:_WATCHED_AXES] < 1.15 * spread).all():
             break
-    return _forget(sampler, x, rng)[1]
+    x, sampler = _forget(sampler, x, rng)
+    return None if _needs_scale_free_moves(sampler, x) else sampler
 
 
-def _watched(potential: Potential, x: Array) -> Array:
+def _needs_scale_free_moves(sampler: Sampler, x: Array) -> bool:
+    slow = sampler.final_moves > max(_QUICK_MOVES, min(x.shape[1], _MOST_MOVES) / 2)
+    return not sampler.scale_free and (slow or remoteness(x).max() > _REMOTE)
+
+
+def _require_within_reach(sampler: Sampler, x: Array) -> None:
+    if (np.abs(x - sampler.wells[0]) > _FARTHEST * sampler.widths).any(
+        axis=1
+    ).mean() > _MOST_BEYOND + 4 / len(x):
+        raise InputError(
+            f"exp(−βf) has too heavy a tail for {sampler.potential.name} at beta = {sampler.beta:g}: if it "
+            f"can be normalised at all, over {_MOST_BEYOND:.0%} lies beyond {_FARTHEST:g} widths; raise beta"
+        )
+
+
+def _watched(sampler: Sampler, x: Array) -> Array:
     """f, some coordinates and their squared offsets, by which settling is judged."""
     some = x[:, :_WATCHED_AXES]
-    return np.column_stack([potential.f(x), some, (some - np.median(some, axis=0)) ** 2])
+    if sampler.scale_free:  # the coordinates themselves may have no mean
+        some = np.arcsinh((some - sampler.wells[0, :_WATCHED_AXES]) / sampler.widths[:_WATCHED_AXES])
+    return np.column_stack([sampler.potential.f(x), some, (some - np.median(some, axis=0)) ** 2])
 
 
-def _forget(sampler: _Sampler, x: Array, rng: np.random.Generator) -> tuple[Array, _Sampler]:
+def _forget(sampler: Sampler, x: Array, rng: np.random.Generator) -> tuple[Array, Sampler]:
     """Move at π until the particles no longer recall their start, and note how long that took."""
 
     def scores(points: Array) -> Array:
-        values = _watched(sampler.potential, points)
+        values = _watched(sampler, points)
         return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
 
     start, moves = scores(x), 0
     while moves < 2 or (moves < _MOST_MOVES and (start * scores(x)).mean(axis=0).max() > 0.1):
         x, acceptance = sampler.move(x, 1.0, rng)
         sampler, moves = sampler.tuned(acceptance), moves + 1
+    _require_within_reach(sampler, x)
     return x, replace(sampler, final_moves=moves)
 
 
@@ -197,7 +204,8 @@ def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> La
         x = moved(x, moves)
         while True:
             halfway, x = x, moved(x, moves)
-            change = _watched(setting.potential, x) - _watched(setting.potential, halfway)
+            _require_within_reach(sampler, x)
+            change = _watched(sampler, x) - _watched(sampler, halfway)
             if (
                 not (np.abs(change.mean(axis=0)) > 4 * change.std(axis=0) / np.sqrt(count)).any()
                 or count < 100

@@ -61,7 +61,9 @@ def fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
     exact = LineDrift(gibbs, alpha)
     usual = np.abs(exact.flux(gibbs.mode + gibbs.width * np.array([-1.0, 1.0]))).max()
     first_edges = np.union1d(gibbs.panels.edges[::2], gibbs.support)
-    panels = Panels.fitted(lambda x: exact.flux(x)[None], first_edges, 30 * gibbs.precision, 1e-13 * usual)
+    panels = Panels.fitted(
+        lambda x: exact.flux(x)[None], first_edges, 30 * gibbs.precision, 1e-13 * usual, gibbs.width
+    )
     fluxes = exact.flux(panels.nodes)
 
     def drift(x: Array) -> Array:

@@ -11,20 +11,26 @@ from flmc_theory.numerics.panels import NODES, WEIGHTS, Panels
 from flmc_theory.potentials.potential import Potential
 
 DEPTH = 70.0  # β(f − f*) at which π is taken to end: e^−70 is 4e-31
+# A power tail holds mass far below that, and ends where a factor e in distance holds e^−32 of the well's.
+_TAIL_DEPTH = 32.0
+_FARTHEST = 2.0**500  # its square is still a float
+_MOST_CUT_OFF = 1e-4
+_SCAN_POINTS = 512  # per panel
 
 
 class GibbsLine:
-    """`excess` is E f − f*, `support` holds all but 1e-30 of the mass, and `width` is the deepest well's."""
+    """`excess` is E f − f*, `support` holds all the mass that counts, and `width` is the deepest well's."""
 
     def __init__(self, potential: Potential, beta: float) -> None:
         self.potential, self.beta = potential, beta
         self.mode = float(potential.minima[0, 0])
         self._floor = float(potential.v(np.array([self.mode]))[0])
         self.width = self._well_width(self.mode)
-        self.support = self._support()
+        (low, left_error), (high, right_error) = self._end(-1), self._end(1)
+        self.support = low, high
         # Rounding in βf limits how well exp(−βf) can be resolved.
         self.precision = 1e-11 + 1e-14 * (beta * abs(self._floor) + abs(self.mode) / self.width)
-        self.panels = Panels.fitted(self._integrands, self._first_edges(), self.precision, 1e-32)
+        self.panels = self._fitted_panels()
         masses = (self.panels.weights * self._shape(self.panels.nodes)).sum(axis=1)
         self._total = masses.sum()
         self._beyond = {
@@ -33,6 +39,7 @@ class GibbsLine:
         }
         self.excess = self._mean_excess(self.panels.halved())
         self.excess_error = abs(self.excess - self._mean_excess(self.panels)) + self.precision / beta
+        self.excess_error += (left_error + right_error) / self._total / beta
 
     def depth(self, x: Array) -> Array:
         """β(f − f*)."""
@@ -59,26 +66,59 @@ class GibbsLine:
         minima = self.potential.minima[:, 0]
         return minima[self.depth(minima) < DEPTH]
 
-    def _support(self) -> tuple[float, float]:
-        wells, ends = self._wells(), []
-        offsets = self.width * np.r_[0, 2.0 ** np.arange(-4, 200, 0.25)]
-        for side, outermost in ((-1, wells.min()), (1, wells.max())):
-            last = np.nonzero(self.depth(outermost + side * offsets) < DEPTH)[0][-1]
-            # A power tail must be light enough that the part cut off holds no mass.
-            if last == len(offsets) - 1 or offsets[last] > 1e18 * self.width:
-                raise InputError(
-                    f"exp(−βf) has too heavy a tail to normalise at beta = {self.beta:g}: "
-                    f"f grows too slowly in potential {self.potential.name}; raise beta"
-                )
-            close = outermost + side * np.linspace(offsets[last], offsets[last + 1], 200)
-            ends.append(float(close[np.argmax(self.depth(close) >= DEPTH)]))
-        return ends[0], ends[1]
+    def _end(self, side: int) -> tuple[float, float]:
+        """Where π ends on this side, and ∫ β(f − f*) exp(−β(f − f*)) over a power tail that goes on."""
+        outermost = side * (side * self._wells()).max()
+
+        def holds_mass(offsets: Array) -> Array:
+            spread = np.log(np.maximum(offsets / self.width, 1))
+            return self.depth(outermost + side * offsets) < np.maximum(DEPTH, _TAIL_DEPTH + spread)
+
+        offsets = self.width * np.r_[0, 2.0 ** np.arange(-4, np.log2(_FARTHEST / self.width), 0.25)]
+        last = np.nonzero(holds_mass(offsets))[0][-1]
+        # So far out, an infinite f is an overflow and no wall.
+        overflows = offsets[last] > 1e18 and self.depth(outermost + side * 2 * offsets[[last]])[0] == np.inf
+        if last < len(offsets) - 1 and not overflows:
+            close = np.linspace(offsets[last], offsets[last + 1], 200)
+            return float(outermost + side * close[np.argmin(holds_mass(close))]), 0.0
+        reach = offsets[last]
+        nearer, depth = self.depth(outermost + side * np.array([reach / 2, reach]))
+        power = (depth - nearer) / np.log(2)
+        subject = f"exp(−βf) for potential {self.potential.name} at beta = {self.beta:g}"
+        if power < 1 + 1e-9 and self.potential.growth == 0:
+            raise InputError(f"{subject} cannot be normalised: it falls like |x|^−{power:.3g}; raise beta")
+        if power <= 1 or reach * np.exp(-depth) > _MOST_CUT_OFF * self.width:
+            raise InputError(f"{subject} has much of its mass beyond |x| = {reach:.0e}; raise beta")
+        mass = reach * np.exp(-depth) / (power - 1)
+        return float(outermost + side * reach), float(mass * (depth + power / (power - 1)))
 
     def _first_edges(self) -> Array:
-        far = self.width * 2.0 ** np.arange(64)
+        far = self.width * 2.0 ** np.arange(np.log2(_FARTHEST / self.width) + 1)
         near = [well + self._well_width(well) * np.array([-4, -1, 0, 1, 4]) for well in self._wells()]
         edges = np.concatenate([self.mode - far, self.mode + far, *near])
         return np.unique(np.clip(edges, *self.support))
+
+    def _fitted_panels(self) -> Panels:
+        edges = self._first_edges()
+        for _ in range(4):
+            panels = Panels.fitted(self._integrands, edges, self.precision, 1e-32, self.width)
+            if not len(around := self._around_missed_features(panels)):
+                break
+            edges = np.union1d(panels.edges, around)
+        return panels
+
+    def _around_missed_features(self, panels: Panels) -> Array:
+        """New edges close to any narrow bump that lies between a panel's nodes, as a finer scan shows."""
+        values = self._shape(panels.nodes)
+        masses = (values * panels.weights).sum(axis=1)
+        scanned = np.nonzero(masses > 1e-9 * masses.sum())[0]
+        count = max(_SCAN_POINTS * 200 // max(self.potential.summands or 0, 200), 16)
+        halves = panels.halves[scanned, None]
+        x = panels.middles[scanned, None] + halves * np.linspace(-1, 1, count + 2)[1:-1]
+        errors = np.abs(self._shape(x) - panels.interpolate(values, x.ravel()).reshape(x.shape)) * halves
+        missed = errors.max(axis=1) > 100 * self.precision * masses.sum()
+        worst = x[missed, errors[missed].argmax(axis=1)]
+        return np.clip(worst[:, None] + halves[missed] / count * [-2, 0, 2], *self.support).ravel()
 
     def _mean_excess(self, panels: Panels) -> float:
         depth = np.minimum(self.depth(panels.nodes), 700)
