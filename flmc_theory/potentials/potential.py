@@ -12,9 +12,11 @@ from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials import vetting
+from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.fingerprint import fingerprint_of
 from flmc_theory.potentials.rays import growth_exponent, show_point
 from flmc_theory.potentials.search import local_minima
+from flmc_theory.potentials.trust import Opaque, Source
 
 MOST_DIMENSIONS = 1_000_000
 MOST_SEARCHED_DIMENSIONS = 10_000  # for users' potentials that are not separable
@@ -41,7 +43,9 @@ class Potential:
         name: str = "custom",
     ) -> None:
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
-        self._assemble(vetting.quiet("f", f), vetting.quiet("grad", grad), dim, name, source=(f, grad))
+        given = Opaque(f, grad, dim)
+        vetting.check_shapes(given.f, given.grad, dim)
+        self._assemble_continued(given, dim, name, source=(f, grad))
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim)
         self._noted: Array | None = self._probe_values()
@@ -55,9 +59,41 @@ class Potential:
         self.summands: int | None = None
         self.batch_grad: BatchFunction | None = None
         self.resize: Callable[[int], Potential] | None = None
+        self.written_growth = math.nan  # what a formula's text suggests
+        self._continuation: Continuation | None = None
         self._noted = None  # values of a user's functions when they were handed over
         self._declared: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
+
+    def _assemble_continued(self, functions: Source, dim: int, name: str, source: Any) -> None:
+        continuation = Continuation(functions)
+        self._assemble(continuation.f, continuation.grad, dim, name, source)
+        self._continuation = continuation
+
+    @classmethod
+    def continued(cls, functions: Source, dim: int, name: str, source: Any) -> "Potential":
+        """An unchecked potential from functions that floating point may spoil far out."""
+        potential = cls.__new__(cls)
+        potential._assemble_continued(functions, dim, name, source)
+        return potential
+
+    @classmethod
+    def sum_of(cls, lines: Sequence["Potential"], name: str, source: Any) -> "Potential":
+        """f(x) = Σ lines[i](x_i)."""
+
+        def f(x: Array) -> Array:
+            return sum((line.v(x[:, on]).sum(axis=1) for line, on in axes.items()), np.zeros(len(x)))
+
+        def grad(x: Array) -> Array:
+            slope = np.empty(x.shape)
+            for line, on in axes.items():
+                slope[:, on] = line.dv(x[:, on])
+            return slope
+
+        whole = cls.trusted(vetting.quiet("f", f), grad, len(lines), name, source)
+        whole.factors = tuple(lines)
+        axes = whole.axes_by_factor()
+        return whole
 
     @classmethod
     def trusted(cls, f: Function, grad: Function, dim: int, name: str, source: Any) -> "Potential":
@@ -104,11 +140,14 @@ class Potential:
         `f_star` and `constants` are those of the whole sum.
         """
         dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
-        quiet_v, quiet_dv = vetting.quiet("v", v), vetting.quiet("dv", dv)
         x = vetting.sample_points(3)
-        vetting.call_checked("v", quiet_v, x.shape, x)
-        vetting.call_checked("dv", quiet_dv, x.shape, x)
-        line = cls.entrywise(quiet_v, quiet_dv, name, source=(v, dv))
+        for label, function in (("v", v), ("dv", dv)):
+            vetting.call_checked(
+                label, vetting.quiet(label, vetting.overflowing(label, function, True)), x.shape, x
+            )
+        given = Opaque(lambda x: np.asarray(v(x))[:, 0], dv, 1)
+        vetting.check_shapes(given.f, given.grad, 1)
+        line = cls.continued(given, 1, name, source=(v, dv)).summable()
         share = None if f_star is None else checks.finite("f_star", f_star) / dim
         line.declare("given", f_star=share, growth=growth)
         vetting.check_gradient(line.f, line.grad, 1)
@@ -118,9 +157,12 @@ class Potential:
     @classmethod
     def entrywise(cls, v: Function, dv: Function, name: str, source: Any) -> "Potential":
         """The unchecked 1-d potential v, which `with_dim` sums over any number of coordinates."""
-        line = cls.trusted(lambda x: v(x)[:, 0], dv, 1, name, source)
-        line.resize = partial(_repeated, line)
-        return line
+        return cls.trusted(lambda x: v(x)[:, 0], dv, 1, name, source).summable()
+
+    def summable(self) -> "Potential":
+        """Let `with_dim` sum this 1-d potential over any number of coordinates."""
+        self.resize = partial(_repeated, self)
+        return self
 
     @classmethod
     def from_formula(
@@ -154,11 +196,15 @@ class Potential:
         """
         summands = checks.whole("summands", summands)
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
-        on_batch = vetting.quiet("batch_grad", batch_grad)
+        on_batch = vetting.quiet("batch_grad", vetting.overflowing("batch_grad", batch_grad, True))
         grad = options.pop("grad", None) or partial(_on_all_terms, on_batch, summands)
-        vetting.check_batches(on_batch, vetting.quiet("grad", grad), summands, dim)
+        vetting.check_batches(
+            on_batch, vetting.quiet("grad", vetting.overflowing("grad", grad, True)), summands, dim
+        )
         potential = cls(f, grad, dim, **options)
         potential.summands, potential.batch_grad = summands, on_batch
+        if potential.continued_from < math.inf:
+            potential.batch_grad = partial(_full_where_lost, on_batch, potential.grad)
         potential.source = (potential.source, batch_grad, summands)
         return potential
 
@@ -230,7 +276,21 @@ class Potential:
             return self._declared["growth"]
         if self._parts:
             return max(factor.growth for factor in self._parts)
-        return growth_exponent(self.f, self.dim)
+        measured = growth_exponent(self.f, self.dim)
+        # A formula's terms may cancel, so the numbers must bear its exponent out.
+        return self.written_growth if abs(self.written_growth - measured) < 0.02 else measured
+
+    @property
+    def continued_from(self) -> float:
+        """The radius past which floating point spoils the given f or gradient, and we continue them."""
+        own = math.inf if self._continuation is None else self._continuation.start
+        return min([own, *(factor.continued_from for factor in self._parts)])
+
+    @property
+    def unknown_beyond(self) -> float:
+        """The radius past which f is a guess, because its growth had not settled where it was spoilt."""
+        own = math.inf if self._continuation is None else self._continuation.unknown_beyond
+        return min([own, *(factor.unknown_beyond for factor in self._parts)])
 
     @property
     def constants(self) -> dict[str, float]:
@@ -302,6 +362,15 @@ def _repeated(line: Potential, dim: int) -> Potential:
     if "b" in known:
         known["b"] *= dim
     return whole.declare("proved", constants=known)
+
+
+def _full_where_lost(batch_grad: BatchFunction, grad: Function, x: Array, rows: Array) -> Array:
+    """A batch has no continuation of its own, so the full gradient stands in where it overflows."""
+    slope = batch_grad(x, rows)
+    lost = ~np.isfinite(slope).all(axis=1)
+    if lost.any():
+        slope[lost] = grad(x[lost])
+    return slope
 
 
 def _on_all_terms(batch_grad: BatchFunction, summands: int, x: Array) -> Array:

@@ -7,15 +7,14 @@ import numpy as np
 import sympy
 
 from flmc_theory import checks, formulas
-from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.rays import growth_exponent, show_point
+from flmc_theory.potentials.rays import show_point
+from flmc_theory.potentials.trust import Written
 from flmc_theory.potentials.vetting import sample_points
 
 MOST_COORDINATES = 1000
 _X = sympy.Symbol("x")
-_BLOCK = 2**14  # points evaluated together, so that the intermediate arrays stay in the cache
 
 
 def formula_potential(
@@ -49,13 +48,13 @@ def formula_potential(
             raise InputError(
                 f"f has no minimum that confines: in d = {dim or highest} it does not depend on {symbol}"
             )
-    potential = _coupled(expression, symbols, name)
     terms = _one_variable_terms(expression, symbols)
     if terms and len(symbols) > 1:
-        lines = {term: _line(term, f"the term in x{terms.index(term) + 1} of {name}") for term in set(terms)}
-        potential.factors = tuple(lines[term] for term in terms)
+        first = {term: axis for axis, term in reversed(list(enumerate(terms, 1)))}
+        lines = {term: _line(term, f"the term in x{axis} of {name}") for term, axis in first.items()}
+        potential = Potential.sum_of([lines[term] for term in terms], name, source=sympy.srepr(expression))
     else:
-        _declare_growth(potential, expression)
+        potential = _potential(expression, symbols, name)
     return potential.declare("given", f_star=f_star, growth=growth)
 
 
@@ -71,94 +70,22 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
     return [sympy.Add(constant / len(symbols), *share) for share in shares.values()]
 
 
-def _line(expression: sympy.Expr, name: str) -> Potential:
-    f, grad = _functions(expression, [_X])
-    line = Potential.entrywise(lambda x: f(x)[:, None], grad, name, source=sympy.srepr(expression))
-    _declare_growth(line, expression)
-    return line
-
-
-def _coupled(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
-    f, grad = _functions(expression, symbols)
-    return Potential.trusted(f, grad, len(symbols), name, source=sympy.srepr(expression))
-
-
-def _functions(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> tuple[Function, Function]:
-    values, slopes = _columns([expression], symbols), _columns(_gradient(expression, symbols), symbols)
-
-    def f(x: Array) -> Array:
-        return values(x)[:, 0]
-
-    def grad(x: Array) -> Array:
-        slope = slopes(x)
-        if not np.isfinite(slope).all():
-            _mend_cusps(slopes, x, slope)
-        return slope
-
+def _potential(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
+    formula = formulas.Formula(expression, [symbol.name for symbol in symbols])
     x = sample_points(len(symbols))
-    undefined = np.isnan(f(x))
+    undefined = np.isnan(formula.values(x))
     if undefined.any():
         raise InputError(
             f"the formula is not a number at x = {show_point(x[undefined][0])}; "
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
-    return f, grad
+    potential = Potential.continued(Written(formula), len(symbols), name, source=sympy.srepr(expression))
+    potential.written_growth = round(_degree(expression), 12)
+    return potential
 
 
-def _gradient(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> list[sympy.Expr]:
-    """By the chain rule from the outside in, so the work does not multiply with the number of coordinates."""
-    shares: dict[sympy.Expr, list[sympy.Expr]] = {symbol: [] for symbol in symbols}
-
-    def spread(node: sympy.Expr, outer: sympy.Expr) -> None:
-        if node.is_Symbol:
-            shares[node].append(outer)
-        for place, inner in enumerate(node.args):
-            if inner.free_symbols:
-                spread(inner, outer * _partial_derivative(node, place))
-
-    spread(expression, sympy.S.One)
-    return [sympy.Add(*share) for share in shares.values()]
-
-
-def _partial_derivative(node: sympy.Expr, place: int) -> sympy.Expr:
-    if node.is_Add:
-        return sympy.S.One
-    if node.is_Mul:
-        return sympy.Mul(*node.args[:place], *node.args[place + 1 :])
-    if node.is_Pow:
-        return node.exp * node.base ** (node.exp - 1) if place == 0 else node * sympy.log(node.base)
-    return node.fdiff(place + 1)
-
-
-def _columns(expressions: list[sympy.Expr], symbols: list[sympy.Symbol]) -> Function:
-    evaluate = formulas.joint_evaluator(expressions, [symbol.name for symbol in symbols])
-    count = len(expressions)
-
-    def columns(x: Array) -> Array:
-        result = np.empty((len(x), count))
-        for start in range(0, len(x), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            for column, values in enumerate(evaluate(list(np.ascontiguousarray(x[rows].T, dtype=float)))):
-                result[rows, column] = values
-        return result
-
-    return columns
-
-
-def _mend_cusps(slopes: Function, x: Array, slope: Array) -> None:
-    """At a cusp the symbolic gradient is 0 × ∞. Put the mean of the two sides in its place."""
-    rows = ~np.isfinite(slope).all(axis=1)
-    with np.errstate(all="ignore"):
-        aside = np.maximum(1e-14 * np.abs(x[rows]), 1e-40) * np.sqrt(2 + np.arange(x.shape[1]))
-        aside = (x[rows] + aside) - x[rows]
-        mean = (slopes(x[rows] + aside) + slopes(x[rows] - aside)) / 2
-    slope[rows] = np.where(np.isfinite(slope[rows]) | ~np.isfinite(mean), slope[rows], mean)
-
-
-def _declare_growth(potential: Potential, expression: sympy.Expr) -> None:
-    """Take the formula's own exponent where the numbers bear it out; terms may cancel, so they decide."""
-    measured, written = growth_exponent(potential.f, potential.dim), round(_degree(expression), 12)
-    potential.declare("searched", growth=written if abs(written - measured) < 0.02 else measured)
+def _line(expression: sympy.Expr, name: str) -> Potential:
+    return _potential(expression, [_X], name).summable()
 
 
 def _degree(node: sympy.Expr) -> float:

@@ -11,12 +11,12 @@ from flmc_theory.checks import InputError
 from flmc_theory.potentials.rays import show_point
 
 _TOLERANCE = 1e-4
+_LOG_OF_ZERO = ("math domain error", "expected a positive input")  # before and since Python 3.14
 
 
 def quiet(name: str, function: Any) -> Callable[..., Array]:
     """`function` with a float array of its own as the result, and without NumPy's warnings."""
-    if not callable(function):
-        raise InputError(f"{name} must be a function; got {function!r}")
+    _require_callable(name, function)
 
     def call(x: Array, *more: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -24,6 +24,32 @@ def quiet(name: str, function: Any) -> Callable[..., Array]:
         return result.copy() if np.may_share_memory(result, x) else result
 
     return call
+
+
+def overflowing(name: str, function: Any, is_gradient: bool) -> Callable[..., Array]:
+    """`function`, with infinity at each point where the math module raises and NumPy would not."""
+    _require_callable(name, function)
+
+    def call(x: Array, *more: Array) -> Array:
+        try:
+            return np.asarray(function(x, *more), dtype=float)
+        except (ArithmeticError, ValueError) as error:
+            if isinstance(error, ValueError) and not str(error).startswith(_LOG_OF_ZERO):
+                raise
+            if len(x) > 1:
+                halves = zip(*(np.array_split(argument, 2) for argument in (x, *more)), strict=True)
+                return np.concatenate([call(*half) for half in halves])
+            size = (
+                np.exp(np.float64(1e3)) if isinstance(error, OverflowError) else np.inf
+            )  # NumPy sees it too
+            return np.copysign(size, x) if is_gradient else np.full(1, size)
+
+    return call
+
+
+def _require_callable(name: str, function: Any) -> None:
+    if not callable(function):
+        raise InputError(f"{name} must be a function; got {function!r}")
 
 
 def sample_points(dim: int) -> Array:
@@ -44,22 +70,31 @@ def call_checked(name: str, function: Callable[..., Array], shape: tuple[int, ..
         raise InputError(f"{wanted}; got shape {result.shape}")
     if not np.array_equal(copies[0], given[0]):
         raise InputError(f"{name} must not change the array of points that it is given")
+    return result
+
+
+def _require_numbers(name: str, result: Array, x: Array) -> Array:
     if np.isnan(result).any():
-        point = given[0][np.isnan(result).reshape(len(result), -1).any(axis=1)][0]
+        point = x[np.isnan(result).reshape(len(result), -1).any(axis=1)][0]
         raise InputError(f"{name} must be a number everywhere; it is NaN at x = {show_point(point)}")
     return result
+
+
+@np.errstate(all="ignore")
+def check_shapes(f: Function, grad: Function, dim: int) -> None:
+    x = sample_points(dim)
+    for name, function, shape in (("f", f, x.shape[:1]), ("the gradient", grad, x.shape)):
+        together = call_checked(name, function, shape, x)[:1]
+        alone = call_checked(name, function, together.shape, x[:1])
+        if not np.allclose(alone, together, 1e-5, 1e-9 * np.abs(np.nan_to_num(alone)).max(), equal_nan=True):
+            raise InputError(f"{name} must treat each row of points on its own; check the axis of its sums")
 
 
 @np.errstate(all="ignore")
 def check_gradient(f: Function, grad: Function, dim: int) -> None:
     """Compare `grad` with differences of f, at several step sizes since f's own scale is unknown."""
     x = sample_points(dim)
-    value = call_checked("f", f, (len(x),), x)
-    slope = call_checked("the gradient", grad, x.shape, x)
-    for name, function, together in (("f", f, value), ("the gradient", grad, slope)):
-        alone = call_checked(name, function, together[:1].shape, x[:1])
-        if not np.allclose(alone, together[:1], rtol=1e-5, atol=1e-9 * np.abs(alone).max()):
-            raise InputError(f"{name} must treat each row of points on its own; check the axis of its sums")
+    value, slope = _require_numbers("f", f(x), x), _require_numbers("the gradient", grad(x), x)
     u = np.random.default_rng(1).standard_normal(x.shape) if dim > 1 else np.ones(x.shape)
     u /= np.linalg.norm(u, axis=1, keepdims=True)
     claimed = np.einsum("ij,ij->i", slope, u)
@@ -97,6 +132,7 @@ def checked_constants(constants: Mapping[str, float] | None) -> dict[str, float]
     return checked
 
 
+@np.errstate(all="ignore")
 def check_batches(batch_grad: Callable[..., Array], grad: Function, summands: int, dim: int) -> None:
     """The batches' gradients, weighted by their sizes, must average to the full gradient."""
     x = sample_points(dim)[::4]
@@ -106,7 +142,9 @@ def check_batches(batch_grad: Callable[..., Array], grad: Function, summands: in
     means = [call_checked("batch_grad", batch_grad, x.shape, x, rows) for rows in batches]
     pooled = sum(mean * rows.shape[1] / summands for mean, rows in zip(means, batches, strict=True))
     full = call_checked("the gradient", grad, x.shape, x)
-    if not np.allclose(pooled, full, rtol=1e-6, atol=1e-6 * np.abs(full).max()):
+    usable = np.isfinite(full).all(axis=1) & np.isfinite(pooled).all(axis=1)
+    pooled, full = np.asarray(pooled)[usable], full[usable]
+    if not usable.any() or not np.allclose(pooled, full, rtol=1e-6, atol=1e-6 * np.abs(full).max()):
         raise InputError(
             "batch_grad must give each point the mean of ∇f_i over its own row of indices, "
             "but batches that cover all terms do not average to the gradient"

@@ -1,85 +1,28 @@
-"""Formulas typed by users. The text is read as a syntax tree and never run, here or by SymPy."""
+"""From text to an expression. The text is read as a syntax tree and never run, here or by SymPy."""
 
 import ast
 import math
-import operator
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
-from typing import Any
 
-import numpy as np
 import sympy
-from scipy import special
 
-from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
+from flmc_theory.formulas.evaluation import evaluator
+from flmc_theory.formulas.functions import Larger, Magnitude
+from flmc_theory.formulas.identities import logarithm, positive_part
 
 MOST_CHARACTERS = 20_000
 MOST_DEPTH = 30
 LARGEST_EXPONENT = 1000
 
-
-class Sign(sympy.Function):
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return sympy.S.Zero
-
-
-class Magnitude(sympy.Function):
-    """|u| for real u. SymPy's own Abs differentiates through real and imaginary parts."""
-
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return Sign(self.args[0])
-
-
-class Larger(sympy.Function):
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return (1 + Sign(self.args[argindex - 1] - self.args[2 - argindex])) / 2
-
-
-class Logistic(sympy.Function):
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return self * Logistic(-self.args[0])
-
-
-class LogAddExp(sympy.Function):
-    """log(exp(u) + exp(w)), which stays finite far beyond where its two terms do."""
-
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return Logistic(self.args[argindex - 1] - self.args[2 - argindex])
-
-
-def _log(argument: sympy.Expr) -> sympy.Expr:
-    """The logarithm, with mixtures, softplus and log cosh in a form that does not overflow."""
-    if isinstance(argument, sympy.cosh):
-        return LogAddExp(argument.args[0], -argument.args[0]) - math.log(2)
-    exponents = []
-    for term in sympy.Add.make_args(argument):
-        weight, rest = term.as_coeff_Mul()
-        parts = [] if rest == 1 else sympy.Mul.make_args(rest)
-        if not weight > 0 or not all(isinstance(part, sympy.exp) for part in parts):
-            return sympy.log(argument)
-        exponents.append(sympy.Add(math.log(weight), *(part.args[0] for part in parts)))
-    return reduce(LogAddExp, exponents)
-
-
-_PLAIN = {
-    "exp": np.exp,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-    "atan": np.arctan,
-    "asinh": np.arcsinh,
-    "erf": special.erf,
-}
+_PLAIN = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "asinh", "erf")
 _OF_ONE: dict[str, Callable[..., sympy.Expr]] = {name: getattr(sympy, name) for name in _PLAIN} | {
-    "log": _log,
-    "ln": _log,
-    "log1p": lambda u: _log(1 + u),
+    "log": logarithm,
+    "ln": logarithm,
+    "log1p": lambda u: logarithm(1 + u),
     "sqrt": sympy.sqrt,
     "abs": Magnitude,
     "arctan": sympy.atan,
@@ -87,17 +30,6 @@ _OF_ONE: dict[str, Callable[..., sympy.Expr]] = {name: getattr(sympy, name) for 
 _OF_SEVERAL: dict[str, Callable[..., sympy.Expr]] = {
     "max": lambda *terms: reduce(Larger, terms),
     "min": lambda *terms: -reduce(Larger, [-term for term in terms]),
-}
-_NUMPY: dict[Any, Callable[..., Any]] = {getattr(sympy, name): call for name, call in _PLAIN.items()} | {
-    sympy.Add: lambda *terms: reduce(operator.add, terms),
-    sympy.Mul: lambda *terms: reduce(operator.mul, terms),
-    sympy.Pow: operator.pow,
-    sympy.log: np.log,
-    Sign: np.sign,
-    Magnitude: np.abs,
-    Larger: np.maximum,
-    Logistic: special.expit,
-    LogAddExp: np.logaddexp,
 }
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _TYPOGRAPHY = str.maketrans(
@@ -171,7 +103,7 @@ class _Reader:
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
             terms.append(self.read(node.right, depth) * (-1 if isinstance(node.op, ast.Sub) else 1))
             node = node.left
-        return sympy.Add(self.read(node, depth), *terms)
+        return positive_part(sympy.Add(self.read(node, depth), *terms))
 
     def _named(self, name: str) -> sympy.Expr:
         if name not in self.known:
@@ -219,55 +151,3 @@ def _in_floats(expression: sympy.Expr) -> sympy.Expr:
         return sympy.Float(value)
     long = [n for n in numbers if n.is_Rational and max(abs(n.p), n.q) > LARGEST_EXPONENT]
     return expression.xreplace({number: sympy.Float(number) for number in long})
-
-
-def evaluator(expression: sympy.Expr, names: Iterable[str]) -> Callable[..., Array]:
-    """A NumPy function of `names`, given in order or by keyword. Its result has their common shape."""
-    order = list(names)
-    evaluate = joint_evaluator([expression], order)
-
-    def function(*given: Any, **named: Any) -> Array:
-        arguments = [np.asarray(a, dtype=float) for a in (*given, *(named[n] for n in order[len(given) :]))]
-        (result,) = evaluate(arguments)
-        shape = np.broadcast_shapes(*(argument.shape for argument in arguments))
-        is_new = not expression.is_Atom and np.shape(result) == shape
-        return result if is_new else np.full(shape, result)
-
-    return function
-
-
-def joint_evaluator(
-    expressions: Sequence[sympy.Expr], names: Sequence[str]
-) -> Callable[[Sequence[Array]], list[Array]]:
-    """Evaluate several expressions on one array per name, computing each shared part once."""
-    slots: dict[sympy.Expr, int] = {sympy.Symbol(name): slot for slot, name in enumerate(names)}
-    program: list[tuple[Any, list[int]]] = []
-
-    def place(node: sympy.Expr) -> int:
-        if node not in slots:
-            if node.is_Atom:
-                program.append((float(node), []))
-            elif node.func in _NUMPY:
-                program.append((_NUMPY[node.func], [place(argument) for argument in node.args]))
-            else:
-                raise InputError(f"it needs the function {node.func}, which is not supported")
-            slots[node] = len(names) + len(program) - 1
-        return slots[node]
-
-    outputs = [place(expression) for expression in expressions]
-    last_use = {slot: step for step, (_, inputs) in enumerate(program) for slot in inputs}
-    spent = [
-        [slot for slot in inputs if last_use[slot] == step and slot not in outputs]
-        for step, (_, inputs) in enumerate(program)
-    ]
-
-    def evaluate(arguments: Sequence[Array]) -> list[Array]:
-        values: list[Any] = list(arguments)
-        with np.errstate(all="ignore"):
-            for (operation, inputs), done in zip(program, spent, strict=True):
-                values.append(operation(*[values[slot] for slot in inputs]) if inputs else operation)
-                for slot in done:
-                    values[slot] = None
-        return [values[slot] for slot in outputs]
-
-    return evaluate

@@ -1,0 +1,119 @@
+"""A formula's values and gradient: in float64, and again with more care at the points where that fails."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+
+from flmc_theory.arrays import Array
+from flmc_theory.formulas import wide
+from flmc_theory.formulas.program import Program, compile_gradient, compile_value
+
+_BLOCK = 2**14  # points evaluated together, so that the intermediate arrays stay in the cache
+_JITTER = 1e-12
+_LOST = 1e6  # the factor by which cancellation may magnify rounding
+
+
+class Formula:
+    """An expression as a function of points (n, d), whose columns are the variables `names`."""
+
+    def __init__(self, expression: sympy.Expr, names: Sequence[str]) -> None:
+        self.expression, self.names = expression, names
+        self._value = compile_value(expression, names)
+
+    @cached_property
+    def _slopes(self) -> Program:
+        return compile_gradient(self.expression, self.names, scaled=False)
+
+    @cached_property
+    def _wide_slopes(self) -> Program:
+        return compile_gradient(self.expression, self.names, scaled=True)
+
+    def values(self, x: Array) -> Array:
+        result, rows = _in_floats(self._value, x)
+        if len(rows):
+            result[rows] = _with_care(self._value, x[rows], is_missing=np.isnan)
+        return result[:, 0]
+
+    def gradient(self, x: Array) -> Array:
+        result, rows = _in_floats(self._slopes, x)
+        if len(rows):
+            result[rows] = _with_care(self._wide_slopes, x[rows], is_missing=lambda g: ~np.isfinite(g))
+        return result
+
+    def value_is_noise(self, x: Array) -> Array:
+        """The points at which terms cancel too far to leave the value."""
+        return _is_noise(self._value, x)
+
+    def is_real(self, x: Array) -> bool:
+        """Whether no root or logarithm meets a negative number at these points."""
+        arguments = [node.args[0] for node in self.expression.find(_needs_a_positive_argument)]
+        return not any((Formula(u, self.names).values(x) < 0).any() for u in arguments)
+
+    def gradient_is_noise(self, x: Array) -> Array:
+        return _is_noise(self._wide_slopes, x)
+
+
+def _needs_a_positive_argument(node: sympy.Expr) -> bool:
+    return isinstance(node, sympy.log) or (node.is_Pow and not node.exp.is_Integer)
+
+
+def evaluator(expression: sympy.Expr, names: Iterable[str]) -> Callable[..., Array]:
+    """A NumPy function of `names`, given in order or by keyword. Its result has their common shape."""
+    order = list(names)
+    program = compile_value(expression, order)
+
+    def function(*given: Any, **named: Any) -> Array:
+        arguments = np.broadcast_arrays(*given, *(named[name] for name in order[len(given) :]), 0.0)
+        x = np.column_stack([argument.ravel() for argument in arguments])[:, :-1]
+        result, rows = _in_floats(program, x)
+        if len(rows):
+            result[rows] = _in_wide_numbers(program, x[rows])
+        return result.reshape(arguments[0].shape)
+
+    return function
+
+
+def _in_floats(program: Program, x: Array) -> tuple[Array, list[int] | Array]:
+    """The results (n, outputs), and the rows that must be done again."""
+    result = np.empty((len(x), len(program.outputs)))
+    again = []
+    for start in range(0, len(x), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        columns, doubtful = program.in_floats(list(np.ascontiguousarray(x[rows].T, dtype=float)))
+        for column, values in enumerate(columns):
+            result[rows, column] = values
+        if doubtful is not False and doubtful.any():
+            again.append(start + np.flatnonzero(doubtful & np.isfinite(x[rows]).all(axis=1)))
+    return result, np.concatenate(again) if again else []
+
+
+@np.errstate(all="ignore")
+def _in_wide_numbers(program: Program, x: Array) -> Array:
+    result = np.empty((len(x), len(program.outputs)))
+    for start in range(0, len(x), _BLOCK // 4):
+        rows = slice(start, start + _BLOCK // 4)
+        for column, values in enumerate(program.in_wide_numbers(list(x[rows].T.astype(float)))):
+            result[rows, column] = wide.narrow(values)
+    return result
+
+
+@np.errstate(all="ignore")
+def _is_noise(program: Program, x: Array) -> Array:
+    plain, moved = (program.in_wide_numbers(list(x.T), jitter) for jitter in (0, _JITTER))
+    return np.broadcast_to(~(wide.relative_change(plain, moved) <= _LOST * _JITTER), len(x))
+
+
+@np.errstate(all="ignore")
+def _with_care(program: Program, x: Array, is_missing: Callable[[Array], Array]) -> Array:
+    """In wide numbers, with the mean of the two sides at a cusp or at 0/0."""
+    result = _in_wide_numbers(program, x)
+    rows = is_missing(result).any(axis=1)
+    if rows.any():
+        aside = np.maximum(1e-14 * np.abs(x[rows]), 1e-40) * np.sqrt(2 + np.arange(x.shape[1]))
+        aside = (x[rows] + aside) - x[rows]
+        mean = (_in_wide_numbers(program, x[rows] + aside) + _in_wide_numbers(program, x[rows] - aside)) / 2
+        result[rows] = np.where(is_missing(result[rows]) & ~np.isnan(mean), mean, result[rows])
+    return result

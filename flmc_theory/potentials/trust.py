@@ -1,0 +1,133 @@
+"""Where a pair of functions can be believed: they are finite, and above their rounding noise."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from flmc_theory.arrays import Array, Function
+from flmc_theory.potentials import vetting
+
+if TYPE_CHECKING:
+    from flmc_theory.formulas import Formula
+
+Test = Callable[[Array], Array]  # points (n, d) to booleans (n,)
+
+_FINE, _COARSE = 1e-6, 1e-3  # steps along the ray, as shares of the radius
+
+
+class Source(Protocol):
+    """f and its gradient as they are computed, and tests of them at points (n, d)."""
+
+    f: Function
+    grad: Function
+
+    @property
+    def centre(self) -> Array:
+        """Where the rays start."""
+
+    def has_value(self, x: Array) -> Array: ...
+
+    def has_gradient(self, x: Array) -> Array: ...
+
+    def is_sound(self, x: Array) -> Array:
+        """Whether both are there, and neither is noisy."""
+
+    def fails_by_rounding(self, x: Array) -> bool:
+        """Whether floating point, and not a wall or a mistake, ends soundness at the one point x (1, d)."""
+
+
+class Written:
+    """A formula, which fails only where its terms cancel far out."""
+
+    _NEAR = 64.0
+
+    def __init__(self, formula: "Formula") -> None:
+        self.formula, self.centre = formula, np.zeros(len(formula.names))
+        self.f: Function = formula.values
+        self.grad: Function = formula.gradient
+
+    def has_value(self, x: Array) -> Array:
+        return (np.abs(x).max(axis=1) < self._NEAR) | ~self.formula.value_is_noise(x)
+
+    def has_gradient(self, x: Array) -> Array:
+        return (np.abs(x).max(axis=1) < self._NEAR) | ~self.formula.gradient_is_noise(x)
+
+    def is_sound(self, x: Array) -> Array:
+        return self.has_value(x) & self.has_gradient(x)
+
+    def fails_by_rounding(self, x: Array) -> bool:
+        # A root of a negative number is the formula's own fault, and sin(exp(x)) is not.
+        return self.formula.is_real(1.001 * x)
+
+
+class Opaque:
+    """A user's functions, whose noise shows as a difference of f that the gradient does not explain."""
+
+    def __init__(self, f: Function, grad: Function, dim: int) -> None:
+        self.dim = dim
+        self._with_warnings = vetting.overflowing("f", f, False), vetting.overflowing("grad", grad, True)
+        self.f: Function = vetting.quiet("f", self._with_warnings[0])
+        self.grad: Function = vetting.quiet("grad", self._with_warnings[1])
+
+    @cached_property
+    def centre(self) -> Array:
+        """The origin, or the lowest point seen if f has no value around the origin."""
+        if self.has_value(1e-3 * vetting.sample_points(self.dim)[:4]).all():
+            return np.zeros(self.dim)
+        x = scattered_points(self.dim)
+        return x[np.argmin(np.nan_to_num(self.f(x), nan=np.inf, posinf=np.inf, neginf=np.inf))]
+
+    def has_value(self, x: Array) -> Array:
+        return np.isfinite(self.f(x))
+
+    def has_gradient(self, x: Array) -> Array:
+        slope = self.grad(x)
+        size = np.abs(slope).max(axis=1)
+        return np.isfinite(size) & (size > 0)  # a quotient by an overflow is 0
+
+    def is_sound(self, x: Array) -> Array:
+        error, size, bend = self._misfit(x, _FINE)
+        return error <= self._precision * size + 30 * bend
+
+    def fails_by_rounding(self, x: Array) -> bool:
+        error, size, _ = self._misfit(x, _COARSE)
+        if error[0] <= 0.1 * _COARSE / _FINE * self._precision * size[0]:  # a longer step outruns noise
+            return True
+        past, before = (self.centre + share * (x - self.centre) for share in (1.001, 0.97))
+        if self.has_value(past)[0] and not self.has_gradient(past)[0]:
+            return abs(self.f(past)[0] - self.f(x)[0]) <= 0.1 * self._misfit(before, _FINE)[1][0]
+        return bool(self._range_faults(past) - self._range_faults(before))
+
+    @cached_property
+    def _precision(self) -> float:
+        """The relative noise to allow: more for functions that work in single precision throughout."""
+        error, size, _ = self._misfit(self.centre + vetting.sample_points(self.dim)[:12], _FINE)
+        usual = (error / size)[np.isfinite(error / size)]
+        return max(1e-10, 100 * float(np.median(usual))) if len(usual) else 1e-10
+
+    def _misfit(self, x: Array, share: float) -> tuple[Array, Array, Array]:
+        """Over a step each way: |Δf − ∫∇f|, the size of f, and what the slope's change could explain."""
+        step = share * (x - self.centre)
+        left, right = self.f(x - step), self.f(x + step)
+        before, at, after = (np.einsum("ij,ij->i", self.grad(x + side * step), step) for side in (-1, 0, 1))
+        error = np.abs(right - left - (before + 4 * at + after) / 3)
+        bend = np.abs(after - at) + np.abs(at - before)
+        return np.where(np.isfinite(error), error, np.nan), np.abs(right) + np.abs(at) / share, bend
+
+    def _range_faults(self, x: Array) -> Counter[str]:
+        """How many of the functions' operations overflow or underflow at x."""
+        faults: list[str] = []
+        with np.errstate(all="call", call=lambda fault, _: faults.append(fault)):
+            for function in self._with_warnings:
+                function(x)
+        return Counter(fault for fault in faults if fault in ("overflow", "underflow"))
+
+
+def scattered_points(dim: int) -> Array:
+    """Points at every scale at which people put wells, the same at every call."""
+    count = max(64, min(4000, 200_000 // dim))
+    rays = np.random.default_rng(3).standard_normal((count, dim))
+    return rays / np.linalg.norm(rays, axis=1, keepdims=True) * np.geomspace(0.05, 1e4, count)[:, None]
