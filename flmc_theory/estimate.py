@@ -26,15 +26,32 @@ COMPARED: dict[str, tuple[str, str | None]] = {
     "X2-pi": ("X2", "pi"),
 }
 
+# Where FLA can diverge, X1 and X2 are also taken given that they end where FLA has not diverged.
+DIVERGED, SURVIVING = "diverged", "-surviving"
+COMPARED |= {
+    name + SURVIVING: (first + SURVIVING, second and second + SURVIVING * (second not in ("X3", "pi")))
+    for name, (first, second) in COMPARED.items()
+    if first not in ("X3", "pi")
+}
+
+
+def unconditioned(name: str) -> str:
+    """A law or a quantity, among all paths."""
+    return name.removesuffix(SURVIVING)
+
+
+def is_distance(name: str) -> bool:
+    return unconditioned(name) in DISTANCES
+
 
 @dataclass(frozen=True)
 class Estimate:
     """`lower` and `upper` hold the true quantity.
 
     `kind` is "confidence" (95%), "numerical" (a deterministic method's error) or "bracket" (a distance in
-    d > 1, whose `value` is the upper end). An undefined quantity is NaN, and an undefined or infinite one
-    has a `reason`. A distance between samples in d > 1 also has POT's `sample_value` and its `noise_floor`,
-    which is the same value between two samples of one law.
+    d > 1, whose `value` is the upper end). An undefined quantity is NaN throughout, and an undecided one is
+    NaN between infinite ends. These and infinite ones have a `reason`. A distance between samples in d > 1
+    also has POT's `sample_value` and its `noise_floor`, the same value between two samples of one law.
     """
 
     value: float
@@ -54,8 +71,10 @@ class Estimate:
         return strict_json({name: value for name, value in asdict(self).items() if value is not None})
 
     def __str__(self) -> str:
-        if not math.isfinite(self.value):
-            return "undefined" if math.isnan(self.value) else "-infinite" if self.value < 0 else "infinite"
+        if math.isnan(self.value):
+            return "undefined" if math.isnan(self.lower) else "undecided"
+        if math.isinf(self.value):
+            return "-infinite" if self.value < 0 else "infinite"
         digits = _digits_worth_showing(self.value, self.upper - self.lower)
         # Rounded outward, so that the printed interval holds the truth too.
         low, high = (

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.integrate import quad
 
 import flmc_theory as ft
-from flmc_theory.estimate import COMPARED
+from flmc_theory.estimate import COMPARED, DISTANCES, TERMS
 from flmc_theory.grid import solve
 from flmc_theory.grid.compare import compare
 from flmc_theory.grid.laws import GridUnavailable, dynamics_of, lines_of
@@ -116,12 +116,13 @@ def on_a_finer_grid(trial: Trial) -> dict[str, float]:
         assert isinstance(line, PanelLine)
         lines[process], means[process] = line, line.mean(lambda x: potential.v(x) - potential.f_star)
     found = {}
-    for name, (first, second) in COMPARED.items():
+    for name in (*TERMS, *DISTANCES):
+        first, second = COMPARED[name]
         first = first.removesuffix("-full")
-        if second and "-" in name:
+        if second and name in DISTANCES:
             growth = (trial.gamma, trial.gamma) if name == "X1-X2" else None
             found[name] = compare(lines[first], lines[second], trial.q, 0, growth).distance
-        elif name != "minibatch":
+        else:
             found[name] = means[first] - means[second]
     return found
 

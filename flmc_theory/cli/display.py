@@ -48,7 +48,7 @@ def decomposition(result: "Decomposition", as_json: bool) -> None:
     console.print(", ".join(f"{name} = {value}" for name, value in run.items() if value is not None))
     rows = [
         [name, found, found.method, found.kind if math.isfinite(found.value) else ""]
-        for name, found in (result.terms | result.distances).items()
+        for name, found in result.estimates.items()
     ]
     console.print(_table(["quantity", "value [interval]", "method", "interval"], rows))
     console.print(repr(result.bound))

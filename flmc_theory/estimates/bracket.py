@@ -62,9 +62,19 @@ def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, se
 
 
 def shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
-    """An upper end from the coupling that pairs each path with the one on the same noise."""
-    costs = np.linalg.norm(first.points - second.points, axis=1) ** q
-    return sum(mean_and_margin(first, costs, order)) ** (1 / q)
+    """An upper end from the coupling that pairs each path with the one on the same noise.
+
+    Where the two laws weigh a path differently, the excess travels by way of the deepest well.
+    """
+    shared = np.minimum(first.weights, second.weights)
+
+    def cost(law: Law, masses: Array, targets: Array) -> float:
+        shares = masses / np.maximum(law.weights, 1e-300)
+        return sum(mean_and_margin(law, shares * np.linalg.norm(law.points - targets, axis=1) ** q, order))
+
+    well = first.setting.potential.minima[0]
+    detour = sum(cost(law, law.weights - shared, well) ** (1 / q) for law in (first, second))
+    return (cost(first, shared, second.points) + detour**q) ** (1 / q)
 
 
 def _batch_transport_cost(first: Law, second: Law, q: float, order: float, paired: bool) -> float:
@@ -75,9 +85,9 @@ def _batch_transport_cost(first: Law, second: Law, q: float, order: float, paire
     if second.tilted and not paired:
         first, second = second, first
     size = min(_BATCH_SIZE, min(len(first.points), len(second.points)) // _BATCHES)
-    if size < 2 or (second.tilted and not paired):
+    if size < 2 or (not np.array_equal(first.weights, second.weights) if paired else second.tilted):
         return math.inf
-    far = first.weights < 0.05 * np.median(first.weights)
+    far = first.weights < 0.05 * np.median(first.weights[first.weights > 0])
     partners = second.points[np.arange(len(far)) % len(second.points)]
     far_costs = np.where(far, np.linalg.norm(first.points - partners, axis=1) ** q, 0)
     far_cost, far_margin = mean_and_margin(first, far_costs, order)

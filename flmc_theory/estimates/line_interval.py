@@ -26,6 +26,7 @@ class LineSample:
     @classmethod
     def of(cls, law: Law, values: Array, order: float) -> "LineSample":
         ranks = np.argsort(values)
+        ranks = ranks[law.weights[ranks] > 0]
         units = ranks if law.islands is None else law.islands[ranks]
         return cls(values[ranks], law.moment_weights(order)[ranks], units)
 

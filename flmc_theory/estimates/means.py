@@ -9,13 +9,20 @@ from flmc_theory.arrays import Array
 from flmc_theory.processes.law import Law
 
 
-def mean_and_margin(law: Law, values: Array, order: float) -> tuple[float, float]:
-    """The mean of one value per path, which grows like |jump|^order, and its interval's half-width."""
-    terms = law.moment_weights(order) * values
-    mean = float(terms.sum())
-    if not math.isfinite(mean):
-        return mean, 0.0
-    influence = terms - law.weights * mean  # the weights were normalised, so they vary too
+def mean_and_margin(
+    law: Law, values: Array, order: float, less: tuple[Law, Array] | None = None
+) -> tuple[float, float]:
+    """The mean of one value per path, which grows like |jump|^order, and its interval's half-width.
+
+    `less` is a law on the same paths with other weights, and values whose mean under it is taken off.
+    """
+    mean, influence = 0.0, np.zeros(len(values))
+    for sign, (own, summands) in zip((1, -1), filter(None, [(law, values), less]), strict=False):
+        terms = sign * own.moment_weights(order) * summands
+        mean += float(terms.sum())
+        if not math.isfinite(mean):
+            return mean, 0.0
+        influence += terms - own.weights * terms.sum()  # the weights were normalised, so they vary too
     margin = _margin(influence)
     if law.islands is not None:  # a few islands can agree by chance, so they only ever widen it
         margin = max(margin, _margin(np.bincount(law.islands, influence)))

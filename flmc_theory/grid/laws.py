@@ -1,6 +1,7 @@
 """The laws of X1, X2, X3 and π without sampling, as users receive them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,9 +16,10 @@ from flmc_theory.grid.compare import common_levels
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine
-from flmc_theory.grid.overflow import check_explosion_is_accounted_for
 from flmc_theory.grid.solve import ORDERS, refinements
+from flmc_theory.processes.divergence import can_diverge, diverges, safe_interval
 from flmc_theory.processes.gibbs_line import gibbs_line
+from flmc_theory.processes.tails import tail_of
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
@@ -27,7 +29,7 @@ def fla_diverges(setting: Setting) -> bool:
     """Whether in one dimension a path far out on either side is thrown at least as far by each step."""
     potential = setting.potential
     if abs(potential.growth - 2) > 1e-6:
-        return potential.growth > 2
+        return can_diverge(setting)
     far = 1e12 * (1 + abs(potential.minima[0, 0])) * np.array([-1.0, 1.0])
     factors = 1 - setting.eta * setting.c * potential.dv(far) / far
     return bool((factors < 0).all() and factors.prod() > 1 - 1e-9)
@@ -77,6 +79,15 @@ class ExactLaw:
         if self.dim > 1:
             raise InputError(f"this needs a law in d = 1, such as law.marginal(0); got d = {self.dim}")
         return self.parts[0][0]
+
+    @cached_property
+    def diverged(self) -> float:
+        """The share of FLA's paths that have diverged. In the end they lie at ±inf, as do their quantiles."""
+        if self.process != "X2":
+            return 0.0
+        marginals = zip(self.setting.marginals(), self.parts, strict=True)
+        kept = [(1 - diverged_shares(one, lines)[0]) ** len(axes) for (one, axes), (lines, _) in marginals]
+        return 1 - math.prod(kept)
 
     def marginal(self, axis: int) -> "ExactLaw":
         axis = checks.whole("axis", axis, at_least=0, at_most=self.dim - 1)
@@ -146,9 +157,10 @@ class ExactLaw:
         )
         low, middle, high = self.marginal(0).ppf([0.05, 0.5, 0.95])
         which = "" if self.dim == 1 else "each coordinate has " if len(self.parts) == 1 else "x1 has "
+        lost = f"; {100 * self.diverged:.3g}% of its paths have diverged" if self.diverged > 1e-9 else ""
         return (
             f"<Exact law of {self.process}{when} in d = {self.dim}: "
-            f"{which}median {middle:.4g}, with 90% in [{low:.4g}, {high:.4g}]>"
+            f"{which}median {middle:.4g}, with 90% in [{low:.4g}, {high:.4g}]{lost}>"
         )
 
 
@@ -157,7 +169,7 @@ def atoms(line: Line, slices: int = 10) -> tuple[Array, Array]:
     points, weights = [], []
     for side in (-1, 1):
         levels, masses, least = common_levels([line], side, 4 if slices < 100 else 2, slices)
-        if (index := line.index(side)) < math.inf:  # 20 more decades of the power tail
+        if 1e-6 < (index := line.index(side)) < math.inf:  # 20 more decades of the power tail
             cuts = least * 10 ** (-min(index, 2) * np.linspace(20, 0, 161))
             levels, masses = np.r_[np.sqrt(cuts[1:] * cuts[:-1]), levels], np.r_[np.diff(cuts), masses]
             least = cuts[0]
@@ -166,13 +178,33 @@ def atoms(line: Line, slices: int = 10) -> tuple[Array, Array]:
     return np.concatenate(points), np.concatenate(weights) / np.concatenate(weights).sum()
 
 
+def diverged_shares(setting: Setting, lines: Sequence[Line]) -> list[float]:
+    """The probability outside FLA's safe interval, at each refinement."""
+    if not can_diverge(setting):
+        return [0.0]
+    low, high = np.array(safe_interval(setting))[:, None]
+    if diverges(setting, np.linspace(low, high, 2001)[1:-1]).any():
+        raise GridUnavailable(f"at eta = {setting.eta:g}, FLA diverges from points between its wells too")
+    return [float((line.tail(low, -1) + line.tail(high, 1))[0]) for line in lines]
+
+
+def _with_thrown_tails(setting: Setting, fla: Dynamics, lines: Sequence[PanelLine]) -> tuple[Line, ...]:
+    """What FLA throws past one end of the mesh lands beyond the other, with a far heavier tail."""
+    mesh, steps = lines[0].mesh, math.ceil(fla.time / fla.eta * (1 - 1e-12))
+    ends = mesh.edges[[-1, 0]]
+    thrown = np.abs(fla.eta * fla.velocity(mesh.origin + ends)) > 3 * np.abs(ends)
+    if not (fla.heavy_tailed and thrown.any()):
+        return tuple(lines)
+    heavier = max(tail_of(replace(setting, steps=steps), "X2").most, 1e-300)
+    left, right = np.where(thrown, heavier, lines[0].indices).tolist()
+    return tuple(replace(line, indices=(left, right)) for line in lines)
+
+
 def lines_of(setting: Setting, process: str, time: float) -> tuple[Line, ...]:
     """A 1-d setting's law at every refinement."""
     if dynamics := dynamics_of(setting, process, time):
         lines = refinements(dynamics)
-        if dynamics.explosive:
-            check_explosion_is_accounted_for(dynamics, lines[0].moments[[0, -1], 0].sum())
-        return lines
+        return _with_thrown_tails(setting, dynamics, lines) if dynamics.explosive else lines
     return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
 
 

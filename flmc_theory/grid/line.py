@@ -9,11 +9,13 @@ import numpy as np
 from numpy.polynomial.legendre import legint
 
 from flmc_theory.arrays import Array, Function
+from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
 from flmc_theory.processes.gibbs_line import GibbsLine
 
 _MARKS = 8  # places per panel at which the distribution function is tabulated
 _FAINTEST = 1e-10  # a light tail below this probability is mostly rounding
+_FEWEST_SURVIVORS = 1e-6
 
 
 class Line(Protocol):
@@ -122,6 +124,23 @@ class PanelLine:
             beyond = edges[0] * (table[0] / levels) ** (1 / self.index(side))
         found = np.where(levels < table[0], beyond, edges[panel] + share * np.diff(edges)[panel])
         return self.mesh.origin - side * found
+
+    def within(self, low: float, high: float) -> "PanelLine":
+        """The law, given that it lies between these points."""
+        mesh, order = self.mesh, self.moments.shape[1]
+        ends = np.clip(np.array([low, high]) - mesh.origin, *mesh.edges[[0, -1]])
+        if min(self.indices) < math.inf and (ends == mesh.edges[[0, -1]]).any():
+            raise GridUnavailable("FLA diverges only from beyond the mesh")
+        cut = Mesh(mesh.origin, tuple(np.unique(np.clip(mesh.edges, *ends)).tolist()))
+        shares, weights = gauss(order)
+        panel = mesh.locate(cut.at(np.array([0.5])))
+        across = (cut.at(shares) - mesh.edges[panel]) / mesh.widths[panel]
+        density = np.einsum("pnl,pl->pn", density_basis(across, order), self.moments[panel[:, 0] + 1])
+        moments = (density * weights * cut.widths[:, None] / mesh.widths[panel]) @ basis(shares, order)
+        if not moments[:, 0].sum() > _FEWEST_SURVIVORS:
+            raise GridUnavailable("nearly all of FLA's paths diverge")
+        moments = np.pad(moments / moments[:, 0].sum(), ((1, 1), (0, 0)))
+        return PanelLine(cut, moments, (math.inf, math.inf), self.blur)
 
     def mean(self, function: Function) -> float:
         """E function(X), for a function that grows like a power."""

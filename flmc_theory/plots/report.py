@@ -107,7 +107,7 @@ def _audit_rows(audit: Mapping[str, Any]) -> list[tuple[str, str]]:
         "step size": "" if failed else f"η < m/M² = {_shown(audit['eta_max'])} in d = {audit['dim']}",
         "window for q": f"{_shown(window[0])} < q < {_shown(window[1])}" if window else "Empty",
         "minimum": constant("f_star", "f*"),
-        "E f(W[k])": "Finite" if audit["mean_is_finite"] else "Infinite",
+        "E f(W[k])": {True: "Finite", False: "Infinite", None: "Undecided"}[audit["mean_is_finite"]],
         "X3's drift": audit["drift_growth"],
     }
     return [(topic, text) for topic, text in rows.items() if text]

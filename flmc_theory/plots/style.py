@@ -13,6 +13,8 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from flmc_theory.estimate import COMPARED, DIVERGED, unconditioned
+
 PAGE_WIDTH, COLUMN_WIDTH = 6.75, 3.25  # inches, of a two-column paper
 FONT_SIZE = 8.0
 DPI = 220
@@ -39,7 +41,9 @@ _LOOKS = {
     "X3-pi": (GREEN, "^", r"$W_q(X_3, \pi)$"),
     "X2-pi": (BLACK, "D", r"$W_q(X_2, \pi)$"),
     "gradient-noise": (SKY, "X", "gradient noise"),
+    DIVERGED: (PURPLE, "v", "share diverged"),
 }
+_LOOKS |= {name: _LOOKS[unconditioned(name)] for name in COMPARED}
 COLORS = {name: look[0] for name, look in _LOOKS.items()}
 MARKERS = {name: look[1] for name, look in _LOOKS.items()}
 SYMBOLS = {name: look[2] for name, look in _LOOKS.items()} | {

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,50 +42,66 @@ def finite_part(values: Array) -> Array:
     return values[: lost[0]] if len(lost) else values
 
 
+class Growth(NamedTuple):
+    """f is about r^power far along a ray: above a multiple of r^least, and below one of r^most."""
+
+    power: float
+    least: float
+    most: float
+
+
+_BEYOND_POWERS = Growth(math.inf, math.inf, math.inf)
+
+
 def growth_exponent(f: Function, dim: int) -> float:
     """The p with f ~ ‖x‖^p in the fastest direction: 0 for a logarithm, infinite for an exponential.
 
     A logarithmic factor does not count, so x^1.2 log x has p = 1.2.
     """
-    with np.errstate(all="ignore"):
-        return max(_ray_exponent(finite_part(values)) for values in along_rays(f, dim)[1])
+    return max(growth_of(values).power for values in along_rays(f, dim)[1])
 
 
-def _ray_exponent(values: Array) -> float:
+@np.errstate(all="ignore")
+def growth_of(values: Array) -> Growth:
+    """From f at `RADII` along one ray."""
+    values = finite_part(values)
     if len(values) < 5:
-        return math.inf
+        return _BEYOND_POWERS
     radii = RADII[: len(values)]
     if radii[-1] >= _FAR:
         far = radii >= max(math.sqrt(radii[-1]), 2.0**48)
-        return _fitted_exponent(radii[far], values[far])
-    # f overflowed early, as a whole or in a part. Its rises are free of an added constant.
-    doubling = values[radii <= 2.0**48]
-    slopes = np.diff(np.log2(np.diff(doubling[-4:])))
+        return _fitted_growth(radii[far], values[far])
+    # f overflowed early. Its rises are free of an added constant.
+    slopes = np.diff(np.log2(np.diff(values[radii <= 2.0**48][-4:])))
     if not np.isfinite(slopes).all():
-        return 0.0
+        return Growth(0.0, 0.0, math.inf)
     if slopes[1] > slopes[0] + 0.5:
-        return math.inf
+        return _BEYOND_POWERS
     return _snapped(slopes[1], 2 * abs(slopes[1] - slopes[0]))
 
 
-def _fitted_exponent(radii: Array, values: Array) -> float:
+def _fitted_growth(radii: Array, values: Array) -> Growth:
     """Fit log(rise of f) = a + p log r + s log log r."""
     log_rises, log_radii = np.log(np.diff(values)), np.log(radii[1:])
     if not np.isfinite(log_rises).all():
-        return 0.0
+        return Growth(0.0, 0.0, math.log(2 + np.ptp(values)) / log_radii[-1])
     design = np.column_stack([log_radii, np.ones(len(log_radii)), np.log(log_radii)])
     for terms in (design, design[:, :2]):
         fit = np.linalg.lstsq(terms, log_rises)[0]
         misfit = float(np.abs(terms @ fit - log_rises).max())
         if misfit < 0.05:  # otherwise f oscillates, and the last term would follow the wiggles
             break
-    return _snapped(fit[0], min(misfit, 4 * misfit / np.ptp(log_radii) + 1e-3 * (misfit < 0.05)))
+    growth = _snapped(fit[0], min(misfit, 4 * misfit / np.ptp(log_radii) + 1e-3 * (misfit < 0.05)))
+    log_power = fit[2] if len(fit) > 2 else 0.0
+    # A logarithmic factor puts f on one side of its power, by less than any power.
+    least, most = growth.least - 1e-8 * (log_power < -0.01), growth.most + 1e-8 * (log_power > 0.01)
+    return Growth(growth.power, max(float(least), 0.0), float(most))
 
 
-def _snapped(exponent: float, error: float) -> float:
+def _snapped(exponent: float, error: float) -> Growth:
     """The simplest fraction within the error, so that a growth equal to α compares as equal."""
-    for denominator in (1, 10, 100, 1000):
-        simple = float(Fraction(exponent).limit_denominator(denominator))
-        if abs(simple - exponent) <= min(error, 0.02) + 1e-10:
-            return max(0.0, simple)
-    return max(0.0, round(float(exponent), 10))
+    fractions = (float(Fraction(exponent).limit_denominator(most)) for most in (1, 10, 100, 1000))
+    simple = (fraction for fraction in fractions if abs(fraction - exponent) <= min(error, 0.02) + 1e-10)
+    power = max(0.0, next(simple, round(float(exponent), 10)))
+    doubt = 2 * float(error) if error > 1e-6 else 0.0
+    return Growth(power, max(power - doubt, 0.0), power + doubt)

@@ -114,7 +114,10 @@ class Ensemble:
             sums = np.zeros(self.paths)
             for (_, paths), found in zip(blocks, ratios, strict=True):
                 sums[paths.start : paths.stop] += found
-            weights, outermost = mixture_weights(sums, increments * setting.dim), tilt.outermost(tilts)
+            weights, outermost = (
+                mixture_weights(sums, increments * setting.dim, tilt.share),
+                tilt.outermost(tilts),
+            )
         else:
             weights, outermost = np.full(self.paths, 1 / self.paths), np.empty(0, dtype=int)
         return Law(

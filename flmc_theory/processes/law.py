@@ -1,6 +1,6 @@
 """A process's law as simulated points with weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class Law:
     def lost(self) -> int:
         """How many paths overflowed."""
         return int((~np.isfinite(self.points)).any(axis=1).sum())
+
+    def among(self, kept: Array) -> "Law":
+        """The law given `kept`. The other paths keep their rows, with no weight, so that pairs stay pairs."""
+        if kept.all():
+            return self
+        points = np.where(kept[:, None], self.points, self.setting.potential.minima[0])
+        return replace(self, points=points, weights=self.weights * kept / self.weights[kept].sum())
 
     def moment_weights(self, order: float) -> Array:
         """Weights for the mean of a function that grows like (size of a jump)^order, with order < α.

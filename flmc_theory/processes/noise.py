@@ -66,8 +66,11 @@ class IndependentNoise(Noise):
         lanes = tilts.path * self._shape[1] + tilts.axis
         plain = signed_levels(self._keys[lanes], keys_of(self._counter_word, tilts.counter))
         self._tilts = tilts.counter, lanes, self._quantiles(tilts.level) - self._quantiles(plain)
-        sums = summed_ratios(self._keys, self._counter_word, increments, tilt.ratios)
-        sums[lanes] += tilt.ratio_at(tilts.level) - tilt.ratio_at(plain)
+        sums = summed_ratios(self._keys, self._counter_word, increments, tilt.ratios, tilt.step_cells)
+        redrawn, replaced = (
+            tilt.ratio_at(level, tilts.counter, increments) for level in (tilts.level, plain)
+        )
+        sums[lanes] += redrawn - replaced
         return sums.reshape(self._shape).sum(axis=1)
 
     def _run(

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
+from numba.extending import register_jitable
 
 from flmc_theory.arrays import Array
 from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
 from flmc_theory.stable.sampler import TILE
 
-TILTED_SHARE = 0.3
+_LATE_SHARE = 0.7  # of the tilted paths
 
 
 class Tilts(NamedTuple):
@@ -38,6 +39,14 @@ class Tilts(NamedTuple):
         return Tilts(path[kept] - paths.start, column[kept], counter[kept], level[kept])
 
 
+class Late(NamedTuple):
+    """Jumps that count only in the last steps: their octaves, and the increments in one step."""
+
+    first_octave: int
+    last_octave: int
+    cells: int
+
+
 @dataclass(frozen=True)
 class Tilt:
     """Gives finite variance to the mean of anything that grows like |jump|^order, for order < α."""
@@ -45,10 +54,16 @@ class Tilt:
     alpha: float
     order: float
     largest_jump: float = 1e30
+    late: Late | None = None
     first_octave: int = 0
 
     def for_paths_of(self, draws: int) -> "Tilt":
         return replace(self, first_octave=min(int(np.log2(draws)), 48))
+
+    @property
+    def share(self) -> float:
+        """Of the paths, which have an increment redrawn."""
+        return 0.6 if self.late else 0.3
 
     @property
     def _rho(self) -> float:
@@ -60,44 +75,64 @@ class Tilt:
 
     @cached_property
     def ratios(self) -> Array:
-        """Tilted ÷ plain probability, indexed by the level's sign and exponent bits."""
+        """Tilted ÷ plain probability at any time and late, indexed by the level's sign and exponent bits."""
         octave = np.arange(self.first_octave, self._last_octave + 1)
         by_octave = (1 - self._rho) * self._rho ** (octave - self.first_octave) * 2.0 ** (octave + 1)
         by_octave[-1] /= 1 - self._rho  # the last takes the probability of all beyond it
-        ratios = np.zeros((2, 2048))
-        ratios[:, 1022 - octave] = by_octave
-        return ratios.ravel()
+        ratios = np.zeros((2, 2, 2048))
+        ratios[0][:, 1022 - octave] = by_octave
+        if self.late:
+            octave = np.arange(self.late.first_octave, self.late.last_octave + 1)
+            ratios[0] *= 1 - _LATE_SHARE
+            ratios[1][:, 1022 - octave] = _LATE_SHARE * 2.0 ** (octave + 1) / len(octave)
+        return ratios.reshape(2, -1)
 
-    def ratio_at(self, levels: Array) -> Array:
-        return self.ratios[levels.view(np.uint64) >> np.uint64(52)]
+    @property
+    def step_cells(self) -> int:
+        return self.late.cells if self.late else 0
+
+    def ratio_at(self, levels: Array, counters: Array, increments: int) -> Array:
+        any_time, late = self.ratios[:, levels.view(np.uint64) >> np.uint64(52)]
+        return any_time + late * _lateness(increments - 1.0 - counters, increments, self.step_cells or 1)
 
     def draw(self, paths: int, dim: int, increments: int, rng: np.random.Generator) -> Tilts:
-        path = np.nonzero(rng.random(paths) < TILTED_SHARE)[0]
+        path = np.nonzero(rng.random(paths) < self.share)[0]
         count = len(path)
         further = rng.standard_exponential(count) / -np.log(self._rho)
         octave = np.minimum(self.first_octave + further, self._last_octave)
-        level = np.ldexp(
-            rng.uniform(0.5, 1, count) * (2 * rng.integers(2, size=count) - 1), -octave.astype(int)
-        )
-        return Tilts(path, rng.integers(dim, size=count), rng.integers(increments, size=count), level)
+        level = rng.uniform(0.5, 1, count) * (2 * rng.integers(2, size=count) - 1)
+        axis, counter = rng.integers(dim, size=count), rng.integers(increments, size=count)
+        if self.late:
+            first, last, cells = self.late
+            late = np.flatnonzero(rng.random(count) < _LATE_SHARE)
+            u = rng.random(len(late)) * increments / (increments + cells)
+            counter[late] = np.maximum(increments - 1 - np.floor(cells * u / (1 - u)), 0)
+            octave[late] = rng.integers(first, last + 1, len(late))
+        return Tilts(path, axis, counter, np.ldexp(level, -octave.astype(int)))
 
     def outermost(self, tilts: Tilts) -> Array:
         return tilts.path[np.abs(tilts.level) < 2.0**-self._last_octave]
 
 
-def mixture_weights(ratio_sums: Array, draws: int) -> Array:
+@register_jitable
+def _lateness(age: Any, increments: int, cells: int) -> Any:
+    """The chance of redrawing the increment of this age, times their number. It falls like 1/age²."""
+    return cells * (increments + cells) / ((age + cells) * (age + 1 + cells))
+
+
+def mixture_weights(ratio_sums: Array, draws: int, share: float) -> Array:
     """Each path's weight, from Σ tilted ÷ plain probability over its draws. Overwrites the sums."""
-    ratio_sums += (1 - TILTED_SHARE) / TILTED_SHARE * draws
+    ratio_sums += (1 - share) / share * draws
     weights = np.reciprocal(ratio_sums, out=ratio_sums)
     weights /= weights.sum()
     return weights
 
 
 @compiled()
-def summed_ratios(keys: Array, seed_word: Any, increments: int, ratios: Array) -> Array:
+def summed_ratios(keys: Array, seed_word: Any, increments: int, ratios: Array, cells: int) -> Array:
     """For each stream, Σ tilted ÷ plain probability over its plain draws."""
     sums = np.zeros(len(keys))
-    levels = np.empty(TILE)
+    levels, any_time, late = np.empty(TILE), ratios[0], ratios[1]
     bits = levels.view(np.uint64)
     for first in range(0, len(keys), TILE):
         tile, tile_keys = sums[first : first + TILE], keys[first : first + TILE]
@@ -106,5 +141,9 @@ def summed_ratios(keys: Array, seed_word: Any, increments: int, ratios: Array) -
             for i in range(len(tile)):
                 levels[i] = signed_level(scramble(tile_keys[i] + counter_key))
             for i in range(len(tile)):
-                tile[i] += ratios[bits[i] >> uint64(52)]
+                tile[i] += any_time[bits[i] >> uint64(52)]
+            if cells:
+                lateness = _lateness(increments - 1.0 - counter, increments, cells)
+                for i in range(len(tile)):
+                    tile[i] += lateness * late[bits[i] >> uint64(52)]
     return sums

@@ -17,13 +17,15 @@ from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import fractional_drift
-from flmc_theory.setting import drift_constant
+from flmc_theory.setting import Setting, drift_constant
 from flmc_theory.theory.dissipativity import largest_m, smallest_b, witness_at
+from flmc_theory.theory.finiteness import Side, f_has_a_mean
 from flmc_theory.theory.holder import holder_constant
 from flmc_theory.theory.probes import Witness
 
 SHARES_OF_M = (1.0, 0.9, 0.75, 0.5, 0.25)
 DRIFT_PROBES = (2.0, 4.0, 8.0, 16.0)
+FINITENESS = {True: "finite", False: "infinite", None: "undecided"}
 _SLACK = 1e-6  # given constants may be rounded this much, relatively
 
 
@@ -45,7 +47,7 @@ class Audit:
     f_star: float
     growth: float
     q_window: tuple[float, float] | None
-    mean_is_finite: bool  # of f(W[k])
+    mean_is_finite: bool | None  # of f(W[k]) after a few steps or more; None if that is not established
     trade_off: list[tuple[float, float]]  # pairs (m, b) that serve, largest m first
     origins: dict[str, str]  # "proved", "given" or "searched"
     witnesses: dict[str, Witness] = field(default_factory=dict)
@@ -97,7 +99,7 @@ class Audit:
             "window for q": f"{window} (an unconfirmed reading of the paper)",
             "minimum": self._shown("f_star", "f*"),
             "growth of f": f"like ‖x‖^p with {self._shown('growth', 'p')}",
-            "E f(W[k])": "finite" if self.mean_is_finite else "infinite, since p ≥ α and α < 2",
+            "E f(W[k])": FINITENESS[self.mean_is_finite],
             "X3's drift": self.drift_growth,
         }
         lowest = float(self.potential.f(self.potential.minima[:1])[0])
@@ -164,7 +166,7 @@ def audit(potential: Potential, alpha: float = 1.8, beta: float = 2.0) -> Audit:
         f_star=potential.f_star,
         growth=potential.growth,
         q_window=q_window(gamma, alpha),
-        mean_is_finite=alpha == 2 or potential.growth < alpha,
+        mean_is_finite=f_has_a_mean(Side(Setting(potential, alpha, beta), "X2")),
         trade_off=[(c * m, c * b) for m, b in sorted(pairs, reverse=True)],
         origins=potential.origins,
         witnesses={name: witness for name, witness in witnesses.items() if witness},

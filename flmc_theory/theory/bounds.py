@@ -159,7 +159,7 @@ def _stated_failure(setting: Setting, found: Audit) -> str | None:
 def _window_failure(found: Audit, q: float) -> str | None:
     rule = "1/(1−γ) < q < min(α, 2−γ)"
     if found.q_window is None:
-        infinite = "" if found.mean_is_finite else ", and E f(W[k]) is infinite"
+        infinite = ", and E f(W[k]) is infinite" * (found.mean_is_finite is False)
         return f"no q meets {rule} at γ = {found.gamma:g} and α = {found.alpha:g}{infinite}"
     low, high = found.q_window
     if not low < q < high:

@@ -7,14 +7,15 @@ import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array
-from flmc_theory.estimate import COMPARED, DISTANCES, Estimate
-from flmc_theory.grid import overflow, solve
+from flmc_theory.estimate import COMPARED, DIVERGED, SURVIVING, Estimate, is_distance, unconditioned
+from flmc_theory.grid import solve
 from flmc_theory.grid.compare import compare
 from flmc_theory.grid.dynamics import Dynamics
-from flmc_theory.grid.laws import ExactLaw, atoms, dynamics_of, fla_diverges, lines_of
+from flmc_theory.grid.laws import ExactLaw, atoms, diverged_shares, dynamics_of, fla_diverges, lines_of
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.line import Line, PanelLine
 from flmc_theory.grid.refinement import refined_estimate
+from flmc_theory.processes.divergence import can_diverge, safe_interval
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.setting import Setting
 from flmc_theory.theory.measurement import Measurement
@@ -29,8 +30,8 @@ _RELATIVE_FLOOR = 3e-8  # what all refinements share: X3's speed limit, and the 
 
 def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     """The `wanted` terms and distances, which must be finite, and the law of f(W[k]) − f*."""
-    pairs = {name: _compared(setting, name) for name in wanted}
-    needed = {process for pair in pairs.values() if pair[0] != pair[1] for process in pair if process}
+    pairs = {name: _compared(setting, name) for name in wanted - {DIVERGED}}
+    needed = {law for pair in pairs.values() if pair[0] != pair[1] for law in pair if law}
     # With no end to the steps, a path that can diverge does.
     all_lost = setting.time == math.inf and fla_diverges(setting) and "X2" not in needed
     x1 = dynamics_of(setting, "X1", setting.time)
@@ -40,19 +41,25 @@ def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     laws: dict[str, Refinements] = {}
     if x1 and x2 and not x2.explosive and any(set(pair) == {"X1", "X2"} for pair in pairs.values()):
         laws["X1"], laws["X2"] = solve.twins(x1, x2)
-    for process in sorted((needed | ({"X2"} if x2 else set())) - laws.keys()):
+    for process in sorted({*map(unconditioned, needed), *["X2"] * bool(x2)} - laws.keys()):
         laws[process] = lines_of(setting, process, setting.time)
+    for law in needed - laws.keys():
+        low, high = safe_interval(setting)
+        laws[law] = [
+            line.within(low, high) for line in laws[unconditioned(law)] if isinstance(line, PanelLine)
+        ]
 
-    measurement = Measurement({}, excess=(np.full(1, math.inf), np.ones(1)), lost_share=1.0)
-    if x2:
-        measurement.lost_share = overflow.lost_share(x2)
-        measurement.excess = _excess(setting, laws["X2"][0], measurement.lost_share)
+    shares = diverged_shares(setting, laws["X2"]) if x2 else [1.0]
+    excess = _excess(setting, laws["X2"][0]) if x2 else (np.full(1, math.inf), np.ones(1))
+    measurement = Measurement({}, excess=excess, lost_share=shares[0])
+    if DIVERGED in wanted:
+        measurement.estimates[DIVERGED] = refined_estimate(DIVERGED, shares, 1e-9 * bool(x2), at_least=0.0)
     for name, (first, second) in pairs.items():
         if first == second:
             measurement.estimates[name] = _ZERO
-            if name in DISTANCES:
+            if is_distance(name):
                 measurement.gaps[name] = _NO_GAPS
-        elif second and name in DISTANCES:
+        elif second and is_distance(name):
             growth = _gap_growth(x2, laws["X2"][0]) if x2 and {first, second} == {"X1", "X2"} else None
             found = _distance(name, laws[first], laws[second], q, growth)
             measurement.estimates[name], measurement.gaps[name] = found
@@ -62,7 +69,7 @@ def measure_line(setting: Setting, q: float, wanted: set[str]) -> Measurement:
 
 
 def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate, Gaps]:
-    """W_q between two exact laws in d = 1, and their quantile differences with probabilities."""
+    """A finite W_q between two exact laws in d = 1, and their quantile differences with probabilities."""
     q = checks.order(q)
     lines: Sequence[Refinements] = [first.lines, second.lines]
     one, other = (dynamics_of(law.setting, law.process, law.time) for law in (first, second))
@@ -71,8 +78,6 @@ def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate,
     )
     if one == other and (one or same_pi):
         return _ZERO, _NO_GAPS
-    if any(dynamics and dynamics.explosive and dynamics.heavy_tailed for dynamics in (one, other)):
-        return _infinite("FLA's overshoots leave its law too heavy a tail")
     growth = None
     if one and other and _share_their_jumps(one, other):
         growth = _gap_growth(one, first.lines[0])
@@ -80,25 +85,7 @@ def law_distance(first: ExactLaw, second: ExactLaw, q: float) -> tuple[Estimate,
             lines = solve.twins(one, other)
         elif (one.process, other.process) == ("X2", "X1") and one.x0 == other.x0:
             lines = solve.twins(other, one)[::-1]
-    if compare(lines[0][0], lines[1][0], q, 0, growth).distance == math.inf:
-        if growth is None and _tails_match(lines[0][0], lines[1][0]):
-            raise GridUnavailable(f"at q = {q:g} the distance is finite only if the two tails match exactly")
-        return _infinite(f"a tail is too heavy for q = {q:g}")
     return _distance("the distance", lines[0], lines[1], q, growth)
-
-
-def _infinite(reason: str) -> tuple[Estimate, Gaps]:
-    return Estimate(math.inf, math.inf, math.inf, "grid", "numerical", reason), (
-        np.full(1, math.inf),
-        np.ones(1),
-    )
-
-
-def _tails_match(first: Line, second: Line) -> bool:
-    far = np.array([1e-20])
-    return all(
-        np.allclose(first.quantiles(far, side), second.quantiles(far, side), rtol=1e-3) for side in (-1, 1)
-    )
 
 
 def _share_their_jumps(one: Dynamics, other: Dynamics) -> bool:
@@ -113,8 +100,13 @@ def _compared(setting: Setting, name: str) -> tuple[str, str | None]:
         same["X3"] = "X1"
     if setting.time == math.inf:
         same |= dict.fromkeys(["X1", "X3"] if setting.alpha == 2 else ["X3"], "pi")
+
+    def plain(law: str) -> str:
+        process = unconditioned(law)
+        return same.get(process, process) + SURVIVING * (law != process and can_diverge(setting))
+
     first, second = COMPARED[name]
-    return same.get(first, first), second and same.get(second, second)
+    return plain(first), second and plain(second)
 
 
 def _gap_growth(dynamics: Dynamics, line: Line) -> tuple[float, float] | None:
@@ -164,10 +156,7 @@ def _mean_excesses(setting: Setting, lines: Refinements) -> tuple[Array, float]:
     return np.array(means), _RELATIVE_FLOOR * abs(means[0]) + 1e-14 * abs(potential.f_star)
 
 
-def _excess(setting: Setting, line: Line, lost_share: float) -> Gaps:
+def _excess(setting: Setting, line: Line) -> Gaps:
     points, weights = atoms(line, 2000)
     with np.errstate(all="ignore"):
-        values = np.fmin(setting.potential.v(points) - setting.potential.f_star, np.inf)
-    ordered = np.argsort(-values)
-    values[ordered[np.cumsum(weights[ordered]) <= lost_share]] = np.inf
-    return values, weights
+        return np.fmin(setting.potential.v(points) - setting.potential.f_star, np.inf), weights

@@ -6,31 +6,35 @@ from functools import cache
 
 import numpy as np
 
+from flmc_theory import stable
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import COMPARED, DISTANCES, MONTE_CARLO, Estimate
+from flmc_theory.estimate import COMPARED, DIVERGED, MONTE_CARLO, Estimate, is_distance, unconditioned
 from flmc_theory.estimates import bracket
 from flmc_theory.estimates.line_interval import Blocks, LineSample, line_interval
 from flmc_theory.estimates.means import mean_and_margin
 from flmc_theory.numerics.counter_random import seed_words
 from flmc_theory.numerics.flow import CannotFollow
+from flmc_theory.potentials.far_field import far_field
 from flmc_theory.potentials.rays import show_point
 from flmc_theory.processes.cost import run_seconds
+from flmc_theory.processes.divergence import can_diverge, diverges, safe_reach
 from flmc_theory.processes.ensemble import Ensemble
 from flmc_theory.processes.gibbs_draws import gibbs_draws
 from flmc_theory.processes.law import Law
 from flmc_theory.processes.moves import minibatch_gradient
 from flmc_theory.processes.resolution import BlindSpot, blind_spot, rounding_errors
 from flmc_theory.processes.step_size import default_substeps
-from flmc_theory.processes.tilting import Tilt
+from flmc_theory.processes.tilting import Late, Tilt
 from flmc_theory.setting import Setting
-from flmc_theory.theory.finiteness import beyond_simulation, jump_order
+from flmc_theory.theory.finiteness import OVERFLOWED, NoNumber, beyond_simulation, jump_order
 from flmc_theory.theory.measurement import Measurement
 
 _MOST_HALVINGS = 4
 _MOST_HALVINGS_FOR_A_FEATURE = 8
 _SECONDS_WORTH_REFINING = 20
 _MOST_BLIND_SHARE = 0.25
+_FEWEST_SURVIVORS = 50
 
 
 def first_substeps(setting: Setting) -> int:
@@ -47,49 +51,73 @@ def measure(
     setting: Setting, q: float, wanted: set[str], paths: int, seed: int, workers: int | None
 ) -> Measurement:
     substeps = first_substeps(setting)
-    ensemble = Ensemble(setting, paths, seed, substeps, workers, _tilt(setting, q, wanted))
-    runs = _Runs(ensemble, q)
+
+    def runs_with(substeps: int) -> _Runs:
+        return _Runs(
+            Ensemble(setting, paths, seed, substeps, workers, _tilt(setting, q, wanted, substeps)), q
+        )
+
+    runs = runs_with(substeps)
     with np.errstate(all="ignore"):
         unknown = {name: _undecided(reason) for name in wanted if (reason := runs.obstacle(name))}
         wanted = wanted - unknown.keys()
-        if (substeps := runs.substeps_that_see(wanted)) > ensemble.substeps:
-            runs = _Runs(replace(ensemble, substeps=substeps), q)
+        if (substeps := runs.substeps_that_see(wanted)) > runs.ensemble.substeps:
+            runs = runs_with(substeps)
         for _ in range(_MOST_HALVINGS):
             affordable = measuring_seconds(setting, paths, 2 * substeps) < _SECONDS_WORTH_REFINING
             if not (affordable and any(runs.needs_finer_steps(name) for name in sorted(wanted))):
                 break
             substeps *= 2
-            runs = _Runs(replace(ensemble, substeps=substeps), q)
+            runs = runs_with(substeps)
         estimates = {name: runs.estimate(name) for name in sorted(wanted)} | unknown
         fla = runs.law("X2", False)
         return Measurement(
             estimates,
             excess=(runs.excess(fla), fla.weights),
-            lost_share=float(fla.weights[~np.isfinite(fla.points).all(axis=1)].sum()),
+            lost_share=float(fla.weights @ runs.lost(fla)),
             gradient_noise=_gradient_noise(setting, fla, seed) if setting.batch_size else None,
         )
 
 
+def _processes(name: str) -> list[str]:
+    return [unconditioned(law) for law in COMPARED.get(name, ()) if law]
+
+
 def _undecided(reason: str) -> Estimate:
-    return Estimate(math.nan, -math.inf, math.inf, MONTE_CARLO, "confidence", reason)
+    return NoNumber.undecided(reason).estimate(MONTE_CARLO)
 
 
-def _tilt(setting: Setting, q: float, wanted: set[str]) -> Tilt | None:
+def _tilt(setting: Setting, q: float, wanted: set[str], substeps: int) -> Tilt | None:
     """Tilted for the heaviest quantity that is wanted."""
-    if setting.alpha == 2:
+    alpha = setting.alpha
+    if alpha == 2:
         return None
     orders = [0.0]
-    for name in wanted - {"gibbs", "mixing", "X3-pi"}:
+    for name in wanted - {"gibbs", "mixing", "X3-pi", DIVERGED}:
         first, second = COMPARED[name]
-        if name not in DISTANCES:
-            orders.append(setting.potential.growth)
-        elif (order := jump_order(setting, first, str(second), q)) < setting.alpha:
-            orders.append(order)
-    order = max(orders)
-    if order == 0:
+        orders.append(
+            jump_order(setting, first, str(second), q) if is_distance(name) else setting.potential.growth
+        )
+    order = max(order for order in orders if order < alpha)
+    late = _last_jumps(setting, substeps) if any(name != unconditioned(name) for name in wanted) else None
+    if not (order or late):
         return None
     # With q ≥ α, rounding in the difference of two huge positions would itself have no q-th moment.
-    return Tilt(setting.alpha, max(order, setting.alpha / 2), 1e30 if q < setting.alpha else 1e10)
+    return Tilt(alpha, max(order, alpha / 2), 1e30 if q < alpha else 1e10, late)
+
+
+def _last_jumps(setting: Setting, substeps: int) -> Late | None:
+    """The survivors' means rest on jumps in the last steps that fall just short of diverging."""
+    reaches, alpha = safe_reach(setting), setting.alpha
+    growths = np.array([direction.least for direction in far_field(setting.potential).jumps])
+    if not (bounded := np.isfinite(reaches)).any():
+        return None
+    sizes = reaches[bounded] / setting.noise_scale(setting.eta / substeps)
+    tops = alpha * np.log2(sizes) - math.log2(2 * stable.tail_constant(alpha))
+    # Each octave down adds less by the factor 2^(growth/α − 1), so these hold all but 2^−6.
+    spans = np.maximum(6 / np.maximum(growths[bounded] / alpha - 1, 0.1), 3)
+    first = max(int((tops - spans).min()), 2)
+    return Late(first, max(int(tops.max()) + 1, first), substeps)
 
 
 def _gradient_noise(setting: Setting, fla: Law, seed: int) -> Estimate | None:
@@ -117,9 +145,13 @@ class _Runs:
         self.law, self.excess, self.sample = cache(self._law), cache(self._excess), cache(self._sample)
         self._measured, self._blind = cache(self._measure), cache(self._blind_spot)
         self._failure = cache(self._failure_of)
+        self.lost = cache(self._lost)
 
     def _law(self, process: str, rough: bool) -> Law:
         setting, ensemble = self.setting, self.ensemble
+        if process != unconditioned(process):
+            law = self.law(unconditioned(process), rough)
+            return law.among(~self.lost(law)) if can_diverge(setting) else law
         if process == "X2-full" and not setting.uses_minibatches:
             return self.law("X2", False)
         if process == "X3" and setting.alpha == 2:
@@ -130,6 +162,19 @@ class _Runs:
             return gibbs_draws(setting, ensemble.paths, ensemble.seed)
         return ensemble.run(process, coarse=rough)
 
+    def _lost(self, law: Law) -> Array:
+        if can_diverge(self.setting):
+            return diverges(self.setting, law.points)
+        return ~np.isfinite(law.points.sum(axis=1))
+
+    def _diverged(self) -> Estimate:
+        fla = self.law("X2", False)
+        share, margin = mean_and_margin(fla, self.lost(fla), self.setting.alpha)
+        if not (fla.tilted and 0 < share < 0.5):  # few paths may have gone the rarer way, or none
+            margin += 3.7 / self.ensemble.paths
+        share = min(share, 1.0)
+        return Estimate(share, max(share - margin, 0), min(share + margin, 1), MONTE_CARLO, "confidence")
+
     def _excess(self, law: Law) -> Array:
         potential = self.setting.potential
         return np.nan_to_num(potential.f(law.points) - potential.f_star, nan=np.inf, posinf=np.inf)
@@ -138,7 +183,7 @@ class _Runs:
         return LineSample.of(law, law.points[:, 0], order)
 
     def needs_finer_steps(self, name: str) -> bool:
-        if name in DISTANCES and self.setting.dim > 1:
+        if is_distance(name) and self.setting.dim > 1:
             return False
         return self._measured(name)[1]
 
@@ -147,7 +192,7 @@ class _Runs:
 
     def _stepped(self, name: str) -> list[str]:
         """The processes whose step error counts in this quantity."""
-        stepped = [process for process in COMPARED[name] if process in ("X1", "X3")]
+        stepped = [law for law in _processes(name) if law in ("X1", "X3")]
         return [] if len(stepped) == 2 and self.setting.alpha == 2 else stepped
 
     def _failure_of(self, process: str) -> str | None:
@@ -159,7 +204,9 @@ class _Runs:
 
     def obstacle(self, name: str) -> str | None:
         """Why a process that this quantity needs cannot be run."""
-        return next(filter(None, (self._failure(one) for one in COMPARED[name] if one in ("X1", "X3"))), None)
+        return next(
+            filter(None, (self._failure(one) for one in _processes(name) if one in ("X1", "X3"))), None
+        )
 
     def substeps_that_see(self, wanted: set[str]) -> int:
         """The fewest that leave no blind spot beyond chance, for each process where that is affordable."""
@@ -175,8 +222,8 @@ class _Runs:
 
     def estimate(self, name: str) -> Estimate:
         """Widened by rounding and by what the steps cannot see, or undecided if that is much."""
-        found, is_distance = self._measured(name)[0], name in DISTANCES
-        if not math.isfinite(found.value):
+        found = self._measured(name)[0]
+        if name == DIVERGED or not math.isfinite(found.value):
             return found
         error = 0.0
         for process in self._stepped(name):
@@ -186,9 +233,11 @@ class _Runs:
                 return _undecided(
                     f"near x = {place}, f has a feature too narrow or steep for {process}'s steps"
                 )
-            error += spot.share ** (1 / self.q) * spot.length if is_distance else spot.share * spot.height
+            error += (
+                spot.share ** (1 / self.q) * spot.length if is_distance(name) else spot.share * spot.height
+            )
         error += self._rounding(name, found)
-        lower, upper = max(found.lower - error, 0 if is_distance else -math.inf), found.upper + error
+        lower, upper = max(found.lower - error, 0 if is_distance(name) else -math.inf), found.upper + error
         return replace(
             found, value=upper if found.kind == "bracket" else found.value, lower=lower, upper=upper
         )
@@ -198,7 +247,7 @@ class _Runs:
         if not laws or (len(laws) == 2 and laws[0] is laws[1]):
             return 0.0
         in_place, in_f = np.sum([rounding_errors(law) for law in laws], axis=0).tolist()
-        error = in_place if name in DISTANCES else in_f
+        error = in_place if is_distance(name) else in_f
         if error > abs(found.value) and in_place > self.setting.noise_scale(self.setting.time):
             raise InputError(
                 f"x0 = {show_point(self.setting.start)} is too far out: rounding there is larger than the "
@@ -208,14 +257,19 @@ class _Runs:
 
     def _measure(self, name: str) -> tuple[Estimate, bool]:
         """The estimate, and whether step error rather than chance limits it."""
+        if name == DIVERGED:
+            return self._diverged(), False
         first, second = COMPARED[name]
-        if any(self.law(process, False).lost for process in (first, second) if process):
-            value = math.nan if name == "minibatch" else math.inf
-            return Estimate(value, value, value, MONTE_CARLO, "confidence", "FLA's paths overflow"), False
-        if second is None or name not in DISTANCES:
+        for law in filter(None, (first, second)):
+            plain = self.law(unconditioned(law), False)
+            if law != unconditioned(law) and (~self.lost(plain)).sum() < _FEWEST_SURVIVORS:
+                return NoNumber.undecided("too few of FLA's paths survive").estimate(MONTE_CARLO), False
+            if self.law(law, False).lost:
+                return OVERFLOWED.estimate(MONTE_CARLO), False
+        if second is None or not is_distance(name):
             return self._term(first, second)
         if first == "X1" and (verdict := beyond_simulation(self.setting, self.q)):
-            return Estimate(math.nan, math.nan, math.nan, MONTE_CARLO, "confidence", verdict[1]), False
+            return verdict.estimate(MONTE_CARLO), False
         if self.setting.dim == 1:
             return self._line_distance(first, second)
         return self._bracket(first, second), False
@@ -225,7 +279,9 @@ class _Runs:
         if second is None:
             return mean_and_margin(first, self.excess(first), order)
         if first.shares_noise_with(second) or first.earlier is second:
-            return mean_and_margin(first, self.excess(first) - self.excess(second), order)
+            if np.array_equal(first.weights, second.weights):
+                return mean_and_margin(first, self.excess(first) - self.excess(second), order)
+            return mean_and_margin(first, self.excess(first), order, less=(second, self.excess(second)))
         (mean, margin), (other, other_margin) = self._mean(first, None), self._mean(second, None)
         return mean - other, math.hypot(margin, other_margin)
 
@@ -233,9 +289,7 @@ class _Runs:
         laws = self.law(first, False), self.law(second, False) if second else None
         value, margin = self._mean(*laws)
         if not math.isfinite(value):
-            return Estimate(
-                value, value, value, MONTE_CARLO, "confidence", "f overflows on FLA's paths"
-            ), False
+            return OVERFLOWED.estimate(MONTE_CARLO), False
         errors = {
             process: self._mean(self.law(process, False), self.law(process, True))
             for process in (first, second)
@@ -269,7 +323,7 @@ class _Runs:
         bias = sum(
             bracket.shared_noise_cost(self.law(process, False), self.law(process, True), self.q, order)
             for process in (first, second)
-            if process in ("X1", "X3") and laws[0] is not laws[1]
+            if unconditioned(process) in ("X1", "X3") and laws[0] is not laws[1]
         )
         return replace(
             found, value=found.upper + bias, lower=max(found.lower - bias, 0), upper=found.upper + bias

@@ -7,10 +7,11 @@ import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import DISTANCES, METHODS, TERMS, Estimate
+from flmc_theory.estimate import COMPARED, DISTANCES, DIVERGED, METHODS, SURVIVING, TERMS, Estimate
 from flmc_theory.estimates.means import weighted_quantiles
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.processes.cost import announce_if_long, check_run
+from flmc_theory.processes.divergence import can_diverge
 from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.theory import by_grid, by_simulation
 from flmc_theory.theory.bounds import bound, default_q
@@ -78,8 +79,9 @@ def decompose(
     check_size(setting, method, paths)
     theorem = bound(setting, q, lambda_star)
     terms = [*TERMS[:1], "minibatch", *TERMS[1:]] if setting.batch_size else list(TERMS)
-    settled = not_finite(setting, q)
-    wanted = {*terms, *DISTANCES} - settled.keys()
+    divergence = _divergence_names(setting, [*terms, *DISTANCES])
+    settled = not_finite(setting, q, [*terms, *DISTANCES, *divergence[1:]])
+    wanted = {*terms, *DISTANCES, *divergence} - settled.keys()
     measurement = None
     if method != "monte-carlo" and grid_applies(setting):
         try:
@@ -90,10 +92,7 @@ def decompose(
     if measurement is None:
         method = "monte-carlo"
         measurement = _by_simulation(setting, q, wanted, paths, seed, workers)
-    kind = "numerical" if method == "grid" else "confidence"
-    estimates = measurement.estimates | {
-        name: Estimate(value, value, value, method, kind, reason) for name, (value, reason) in settled.items()
-    }
+    estimates = measurement.estimates | {name: none.estimate(method) for name, none in settled.items()}
     quantiles = {}
     if measurement.excess:
         found = weighted_quantiles(*measurement.excess, np.array(QUANTILE_LEVELS))
@@ -110,16 +109,24 @@ def decompose(
         quantiles,
         measurement.lost_share,
         measurement.gradient_noise,
+        {name: estimates[name] for name in divergence},
     )
+
+
+def _divergence_names(setting: Setting, names: list[str]) -> list[str]:
+    parts = [setting] if setting.potential.factors is None else [part for part, _ in setting.marginals()]
+    if not any(map(can_diverge, parts)):
+        return []
+    surviving = [name + SURVIVING for name in names if name + SURVIVING in COMPARED]
+    return [DIVERGED, *surviving * (setting.steps < math.inf)]
 
 
 def _on_grid(setting: Setting, q: float, wanted: set[str]) -> Measurement:
     marginals = setting.marginals()
-    parts = [by_grid.measure_line(marginal, q, wanted - {"minibatch"}) for marginal, _ in marginals]
+    parts = [by_grid.measure_line(marginal, q, wanted) for marginal, _ in marginals]
     whole = combine(parts, [len(axes) for _, axes in marginals], q)
-    if "minibatch" in wanted:  # a batch of all the data
-        none = Estimate.around(0, 0, "grid", "numerical")
-        return replace(whole, estimates=whole.estimates | {"minibatch": none}, gradient_noise=none)
+    if setting.batch_size:  # a batch of all the data
+        return replace(whole, gradient_noise=Estimate.around(0, 0, "grid", "numerical"))
     return whole
 
 

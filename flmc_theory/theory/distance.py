@@ -17,11 +17,13 @@ from flmc_theory.processes.law import Law
 from flmc_theory.setting import Setting
 from flmc_theory.theory.by_grid import law_distance
 from flmc_theory.theory.finiteness import (
-    Verdict,
+    OVERFLOWED,
+    NoNumber,
+    Side,
     beyond_simulation,
-    distance_not_finite,
     jump_order,
-    tail_index,
+    no_distance,
+    whole_tail,
 )
 from flmc_theory.theory.product import product_distance
 
@@ -59,10 +61,7 @@ def _check_dimensions(first: int, second: int) -> None:
 def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
     exact = isinstance(x, ExactLaw) and isinstance(y, ExactLaw)
     if x is not y and (verdict := _not_finite(x, y, q)):
-        value, reason = verdict
-        return Estimate(
-            value, value, value, *(("grid", "numerical") if exact else (MONTE_CARLO, "confidence")), reason
-        )
+        return verdict.estimate("grid" if exact else MONTE_CARLO)
     if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
         return _between_exact_laws(x, y, q)
     paired = x is y or (isinstance(x, Law) and isinstance(y, Law) and x.shares_noise_with(y))
@@ -104,20 +103,15 @@ def _reached(law: AnyLaw) -> Setting:
     return replace(law.setting, steps=np.ceil(law.time / law.setting.eta * (1 - 1e-12)))
 
 
-def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> Verdict | None:
-    if any(isinstance(law, Law) and law.lost for law in (x, y)):
-        return math.inf, "FLA's paths overflow"
+def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> NoNumber | None:
+    if verdict := no_distance(Side(_reached(x), _kind(x)), Side(_reached(y), _kind(y)), q):
+        return verdict
     for law in (x, y):
+        if isinstance(law, Law) and law.lost:
+            return OVERFLOWED
         if isinstance(law, Law) and law.process == "X1" and (verdict := beyond_simulation(law.setting, q)):
             return verdict
-    if _reached(x) == _reached(y) and _kind(x) != _kind(y):
-        return distance_not_finite(_reached(x), _kind(x), _kind(y), q)
-    indices = sorted(tail_index(_reached(law), _kind(law)) for law in (x, y))
-    if q < indices[0]:
-        return None
-    if indices[0] < indices[1]:
-        return math.inf, f"one law has tail index {indices[0]:.3g}, too heavy for q = {q:.4g}"
-    return math.nan, f"neither law has a moment of order q = {q:.4g}, so whether W_q is finite is not known"
+    return None
 
 
 def _on_line(law: AnyLaw, order: float) -> LineSample:
@@ -129,7 +123,7 @@ def _on_line(law: AnyLaw, order: float) -> LineSample:
 
 def _unseen_tail(law: AnyLaw, q: float) -> float:
     """The q-th moment beyond an unweighted sample's last points, which its bootstrap cannot see."""
-    index = tail_index(law.setting, _kind(law))
+    index = whole_tail(Side(law.setting, _kind(law))).least
     if not isinstance(law, Law) or law.tilted or index <= q or index == math.inf:
         return 0.0
     radii = np.sort(np.linalg.norm(law.points - np.median(law.points, axis=0), axis=1))[-10:]

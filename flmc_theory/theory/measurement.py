@@ -15,5 +15,5 @@ class Measurement:
     gaps: dict[str, tuple[Array, Array]] = field(default_factory=dict)
     # Values of f(W[k]) − f* and their probabilities, for its quantiles.
     excess: tuple[Array, Array] | None = None
-    lost_share: float = 0.0  # of FLA's paths, by overflow
+    lost_share: float = 0.0  # of FLA's paths, which have diverged or overflowed
     gradient_noise: Estimate | None = None  # E‖batch gradient − ∇f‖² at W[k]

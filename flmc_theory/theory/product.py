@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimate import DISTANCES, Estimate
+from flmc_theory.estimate import DIVERGED, Estimate, is_distance
 from flmc_theory.estimates.bracket import norm_ratio
 from flmc_theory.theory.measurement import Measurement
 
@@ -22,7 +22,9 @@ def combine(parts: list[Measurement], counts: list[int], q: float) -> Measuremen
     estimates = {}
     for name in parts[0].estimates:
         found = [part.estimates[name] for part in parts]
-        if name in DISTANCES:
+        if name == DIVERGED:
+            estimates[name] = _any_of(found, counts)
+        elif is_distance(name):
             estimates[name] = product_distance(found, [part.gaps.get(name) for part in parts], counts, q)
         else:
             estimates[name] = _sum(found, counts)
@@ -32,6 +34,13 @@ def combine(parts: list[Measurement], counts: list[int], q: float) -> Measuremen
     kept = math.prod((1 - part.lost_share) ** count for part, count in zip(parts, counts, strict=True))
     excess = reduce(_added, excesses) if len(excesses) == len(parts) else None
     return Measurement(estimates, excess=excess, lost_share=1 - kept)
+
+
+def _any_of(shares: list[Estimate], counts: list[int]) -> Estimate:
+    ends = np.clip([(share.value, share.lower, share.upper) for share in shares], 0, 1)
+    with np.errstate(divide="ignore"):
+        value, lower, upper = (0.0 - np.expm1(counts @ np.log1p(-ends))).tolist()
+    return Estimate(value, lower, upper, shares[0].method, shares[0].kind)
 
 
 def _sum(terms: list[Estimate], counts: list[int]) -> Estimate:

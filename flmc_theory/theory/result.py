@@ -22,8 +22,15 @@ class Decomposition:
     distances: dict[str, Estimate]
     bound: Bound
     quantiles: dict[float, float]  # of f(W[k]) − f*, by level
-    lost_share: float  # of FLA's paths, by overflow
+    lost_share: float  # of FLA's paths, which have diverged or overflowed
     gradient_noise: Estimate | None
+    divergence: dict[
+        str, Estimate
+    ]  # where FLA can diverge: the share that does, and the quantities of the rest
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.terms | self.distances | self.divergence
 
     @property
     def identical_coordinates(self) -> bool:
@@ -38,6 +45,7 @@ class Decomposition:
             {
                 "terms": {name: term.to_dict() for name, term in self.terms.items()},
                 "distances": {name: distance.to_dict() for name, distance in self.distances.items()},
+                "divergence": {name: found.to_dict() for name, found in self.divergence.items()},
                 "bound": self.bound.to_dict(),
                 "quantiles": {str(level): value for level, value in self.quantiles.items()},
                 "lost_share": self.lost_share,
@@ -56,7 +64,7 @@ class Decomposition:
             | {f"excess_q{round(100 * level):02d}": value for level, value in self.quantiles.items()}
             | {"lost_share": self.lost_share, "identical_coordinates": self.identical_coordinates}
         )
-        estimates = self.terms | self.distances
+        estimates = self.estimates
         if self.gradient_noise:
             estimates["gradient-noise"] = self.gradient_noise
         return [run | {"quantity": name} | asdict(found) | context for name, found in estimates.items()]
@@ -68,8 +76,7 @@ class Decomposition:
 
     def notes(self) -> list[str]:
         """Sentences that a reader of the numbers needs."""
-        estimates = self.terms | self.distances
-        notes = [f"{name}: {found.reason}" for name, found in estimates.items() if found.reason]
+        notes = [f"{name}: {found.reason}" for name, found in self.estimates.items() if found.reason]
         notes += [
             f"{name}: independent samples are {found.sample_value:.3g} apart, and two samples of one law "
             f"{found.noise_floor:.3g} (the noise floor)"
@@ -77,7 +84,11 @@ class Decomposition:
             if found.sample_value is not None and found.noise_floor is not None
         ]
         if self.lost_share:
-            notes.append(f"{100 * self.lost_share:.3g}% of FLA's paths overflowed")
+            notes.append(f"{100 * self.lost_share:.3g}% of FLA's paths diverged or overflowed")
+        if self.divergence:
+            notes.append(
+                "surviving: among the paths that end where FLA, without more noise, would stay bounded"
+            )
         if self.gradient_noise:
             notes.append(f"gradient noise E‖batch gradient − ∇f‖²: {self.gradient_noise}")
         if self.quantiles:
@@ -87,5 +98,6 @@ class Decomposition:
 
     def __repr__(self) -> str:
         run = ", ".join(f"{name}={value}" for name, value in self._run().items() if value is not None)
-        rows = [f"  {name:<15}{found}" for name, found in (self.terms | self.distances).items()]
+        width = max(map(len, self.estimates)) + 1
+        rows = [f"  {name:<{width}}{found}" for name, found in self.estimates.items()]
         return "\n".join([f"Decomposition by {self.method} ({run})", *rows, repr(self.bound), *self.notes()])

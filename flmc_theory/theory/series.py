@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimate import DISTANCES, TERMS
+from flmc_theory.estimate import COMPARED, DIVERGED
 from flmc_theory.estimates.exponents import Curve
 
-QUANTITIES = (TERMS[0], "minibatch", *TERMS[1:], *DISTANCES, "gradient-noise")
+QUANTITIES = (*COMPARED, DIVERGED, "gradient-noise")
 PARAMETERS = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
 SYMBOLS = {"eta": "η", "steps": "k", "beta": "β", "dim": "d", "alpha": "α", "q": "q", "batch_size": "B"}
 

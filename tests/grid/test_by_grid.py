@@ -135,5 +135,5 @@ def test_the_distance_between_any_two_exact_laws():
     found = law_distance(x1, x2, 1.3)[0]
     assert 0.999 * known < found.lower <= known <= found.upper < 1.001 * known
     assert law_distance(x1, x1, 1.3)[0].upper == 0
-    assert law_distance(x1, ft.exact_law(first, "pi"), 1.5)[0].value == math.inf
-    assert law_distance(x1, x2, 1.6)[0].value == math.inf
+    assert ft.wasserstein(x1, ft.exact_law(first, "pi"), 1.5).value == math.inf
+    assert str(ft.wasserstein(x1, x2, 1.6)) == "undecided"

@@ -95,7 +95,7 @@ def test_double_well():
 
 def test_a_divergence_too_rare_to_sample_still_ruins_the_mean():
     setting = ft.Setting(ft.potentials.double_well(), alpha=2, beta=1, eta=0.01, steps=100)
-    assert by_simulation(setting).terms["total"].value == math.inf
+    assert "finite but above 1e308" in by_simulation(setting).terms["total"].reason
     assert math.isfinite(by_simulation(replace(setting, steps=2)).terms["total"].value)
 
 

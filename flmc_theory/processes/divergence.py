@@ -1,0 +1,97 @@
+"""Where FLA diverges. A path has diverged if, with no more noise, it would run off to infinity."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+from flmc_theory.potentials.far_field import axis_lines, far_field
+from flmc_theory.setting import Setting
+
+_CEILING = 1e30  # orbits are held within it, so that an overflow decides nothing
+_MOST_STEPS = 400
+_THROWS = 4  # in a row, at the ceiling: one alone may land on a gentle slope
+
+
+def _size(x: Array) -> Array:
+    return np.abs(x).max(axis=1)
+
+
+def _moved(setting: Setting, x: Array) -> Array:
+    moved = x - setting.eta * setting.c * setting.potential.grad(x)
+    return np.clip(np.where(np.isnan(moved), -_CEILING * np.sign(x), moved), -_CEILING, _CEILING)
+
+
+@np.errstate(all="ignore")
+def diverges(setting: Setting, points: Array) -> Array:
+    """For each of the points (n, d). One that has overflowed counts."""
+    lost = ~np.isfinite(_size(points))
+    going = np.flatnonzero(~lost)
+    x, throws = np.clip(points[going], -_CEILING, _CEILING), np.zeros(len(going))
+    for _ in range(_MOST_STEPS):
+        if not len(x):
+            break
+        moved = _moved(setting, x)
+        step = _size(moved - x)
+        throws = (throws + 1) * (step >= np.maximum(_size(x), _CEILING**0.25))
+        lost[going[throws >= _THROWS]] = True
+        undecided = (throws < _THROWS) & (step > 1e-7 * setting.eta)
+        going, x, throws = going[undecided], moved[undecided], throws[undecided]
+    return lost
+
+
+@lru_cache(maxsize=256)
+def safe_reach(setting: Setting) -> Array:
+    """Along each of `axis_lines` from the deepest well, the distance past which FLA diverges, or inf."""
+    offset, axes = axis_lines(setting.potential)
+    if not far_field(setting.potential).steep:
+        return np.full(len(axes), math.inf)
+    start = setting.potential.minima[0] + offset * setting.noise_scale(setting.eta)
+    radii = np.tile(np.r_[0, np.geomspace(1e-6, _CEILING, 121)], (len(axes), 1))
+    for attempt in range(8 if setting.dim == 1 else 1):
+        x = start + radii[..., None] * axes[:, None]
+        lost = diverges(setting, x.reshape(-1, setting.dim)).reshape(radii.shape)
+        if attempt == 0:
+            bounded = lost[:, -1].copy()
+        lost[:, 0], lost[:, -1] = False, True
+        last_safe = radii.shape[1] - 1 - np.argmax(~lost[:, ::-1], axis=1)
+        low, high = (radii[np.arange(len(axes)), last_safe + shift] for shift in (0, 1))
+        radii = np.linspace(low, high, 33, axis=1)
+    return np.where(bounded, high, math.inf)
+
+
+def can_diverge(setting: Setting) -> bool:
+    return bool(np.isfinite(safe_reach(setting)).any())
+
+
+def safe_interval(setting: Setting) -> tuple[float, float]:
+    """On a line, the outermost points that have not diverged."""
+    low, high = setting.potential.minima[0, 0] + np.array([-1, 1]) * safe_reach(setting)
+    return float(low), float(high)
+
+
+@lru_cache(maxsize=256)
+@np.errstate(all="ignore")
+def rare_throw(setting: Setting, order: float) -> float:
+    """At α = 2: the log of what steps too rare for either route may add to E‖W[k]‖^order, by being thrown."""
+    potential = setting.potential
+    axes = axis_lines(potential)[1]
+    rays = np.vstack([axes, np.outer([-1, 1], np.full(setting.dim, setting.dim**-0.5))])
+    jumps = np.multiply.outer(np.geomspace(1e-3, 1e12, 400), rays).reshape(-1, setting.dim)
+    log_chance = -setting.beta * (jumps**2).sum(axis=1) / (4 * setting.eta)
+    x = _moved(setting, setting.start[None]) + jumps
+    first_size, steps_left = _size(x), np.full(len(x), setting.steps - 1.0)
+    peak = first_size.copy()
+    for _ in range(int(min(setting.steps - 1, 60))):
+        going = _size(x) < _CEILING
+        x[going] = _moved(setting, x[going])
+        steps_left -= going
+        peak = np.maximum(peak, _size(x))
+    thrown = peak > 2 * (first_size + 1)
+    log_size = np.log(peak)
+    if can_diverge(setting):  # each step left then raises the size to a power
+        power = min(max(direction.slope for direction in far_field(potential).everywhere), 100)
+        log_size[peak >= _CEILING] *= power ** steps_left[peak >= _CEILING]
+    share = np.where(thrown, log_chance + order * log_size, -np.inf)
+    return float(share.max()) if log_chance[share.argmax()] < -8 else -math.inf
