@@ -18,7 +18,7 @@ from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import fractional_drift
 from flmc_theory.setting import Setting, drift_constant
-from flmc_theory.theory.dissipativity import largest_m, smallest_b, witness_at
+from flmc_theory.theory.dissipativity import largest_m, pole, smallest_b, witness_at
 from flmc_theory.theory.finiteness import Side, f_has_a_mean
 from flmc_theory.theory.holder import holder_constant
 from flmc_theory.theory.probes import Witness
@@ -225,6 +225,11 @@ def _dissipativity(potential: Potential) -> tuple[list[tuple[float, float]], Wit
     if "b" in known and potential.origins["b"] == "proved":
         return [(known["m"], known["b"])], None
     counts = _pieces(potential, "b")
+    for piece in counts:
+        if witness := pole(piece):
+            if "m" in known:
+                raise _refuted(f"m = {known['m']:g}", witness.sentence)
+            return [], _in_whole_space(witness, potential, piece)
 
     def b_for(m: float) -> float:
         # Σ|x_i|^(1+γ) ≥ ‖x‖^(1+γ) for γ ≤ 1, so the coordinates' b add up.

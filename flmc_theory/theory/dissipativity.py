@@ -10,13 +10,16 @@ from scipy.optimize import minimize
 from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.rays import show_point
-from flmc_theory.theory.probes import FARTHEST, Witness, norm, probe_points
+from flmc_theory.theory.probes import FARTHEST, Witness, extent, keeps_growing, probe_points, trusted_radius
+from flmc_theory.theory.rough_spots import rough_spots
+from flmc_theory.theory.rounding import norm, precision
 
 
 @lru_cache(maxsize=4)
 def _pull(potential: Potential) -> tuple[Array, Array, Array]:
     """The probe points at which ⟨x, ∇f(x)⟩ is a number, their lengths, and its values."""
-    x = probe_points(potential).reshape(-1, potential.dim)
+    spots = rough_spots(potential)
+    x = np.vstack([each.reshape(-1, potential.dim) for each in (probe_points(potential), spots.trail)])
     pull = np.einsum("ij,ij->i", x, potential.grad(x))
     known = np.isfinite(pull)
     return x[known], norm(x[known]), pull[known]
@@ -24,8 +27,9 @@ def _pull(potential: Potential) -> tuple[Array, Array, Array]:
 
 def _pull_and_slope(potential: Potential, x: Array) -> tuple[float, Array]:
     """⟨x, ∇f(x)⟩ and its gradient, ∇f + (Hessian) x."""
-    slope, ahead, behind = potential.grad(x * np.array([[1], [1 + 1e-6], [1 - 1e-6]]))
-    return float(x @ slope), slope + (ahead - behind) / 2e-6
+    share = max(1e-6, math.sqrt(precision(potential)))
+    slope, ahead, behind = potential.grad(x * np.array([[1], [1 + share], [1 - share]]))
+    return float(x @ slope), slope + (ahead - behind) / (2 * share)
 
 
 def _descend(objective: Callable[[Array], tuple[float, Array]], start: Array) -> tuple[float, Array]:
@@ -55,6 +59,25 @@ def _weakest_on_sphere(potential: Potential, gamma: float, radius: float) -> tup
     starts = x[shell][np.argsort(ratios)[:3]]
     value, direction = min((_descend(ratio, s / norm(s)) for s in starts), key=lambda found: found[0])
     return float(value * unit), radius * direction / norm(direction)
+
+
+@np.errstate(all="ignore")
+def pole(potential: Potential) -> Witness | None:
+    """A point toward which ⟨x, ∇f(x)⟩ falls without limit, so that no b can serve."""
+    spots = rough_spots(potential)
+    outward = -np.einsum("...i,...i", spots.points, spots.slopes)
+    deepest = np.nan_to_num(outward, posinf=np.finfo(float).max).max(axis=2)
+    falls = deepest[:, :6] - deepest[:, 6:7]
+    steady = (np.diff(falls) < -30 * precision(potential) * np.abs(deepest[:, 6:7])).all(axis=1)
+    falling = steady & keeps_growing(*(falls[:, rung] for rung in (4, 2, 0)))
+    if not falling.any():
+        return None
+    spot = np.where(falling, deepest[:, 0], 0).argmax()
+    sentence = (
+        f"f is not dissipative: ⟨x, ∇f(x)⟩ is {-deepest[spot, 0]:.3g} within {10 * spots.gaps[spot, 0]:.1g} "
+        f"of x = {show_point(spots.x[spot].round(9))}, and falls without limit as the search looks closer"
+    )
+    return Witness(sentence, [spots.points[spot, 0, np.nanargmax(outward[spot, 0])].tolist()])
 
 
 @lru_cache(maxsize=1024)
@@ -98,11 +121,13 @@ def witness_at(potential: Potential, gamma: float, point: Array) -> Witness:
 def smallest_b(potential: Potential, gamma: float, m: float) -> tuple[float, Array]:
     """The supremum of m‖x‖^(1+γ) − ⟨x, ∇f(x)⟩, which may be infinite, and where the search ended."""
     # Lowering m by a hair drowns the rounding of two huge and equal terms. A true maximum does not notice.
-    tight, point = _largest_shortfall(potential, gamma, m * (1 - 1e-12))
-    loose, _ = _largest_shortfall(potential, gamma, m * (1 - 1e-9))
+    hair = max(1e-12, 8 * precision(potential))
+    tight, point = _largest_shortfall(potential, gamma, m * (1 - hair))
+    loose, _ = _largest_shortfall(potential, gamma, m * (1 - 1e3 * hair))
     size = norm(point)
-    pushed_out = size > 1e6 * (1 + np.abs(potential.minima).max()) and tight > m * size ** (1 + gamma)
-    if pushed_out or size > FARTHEST / 1e3 or not tight <= loose * (1 + 1e-3) + 1e-7 * m:
+    pushed_out = size > 1e6 * extent(potential) and tight > m * size ** (1 + gamma)
+    at_the_edge = size > min(math.sqrt(FARTHEST), trusted_radius(potential) / 10) and tight > 0
+    if pushed_out or at_the_edge or not tight <= loose * (1 + 1e-3) + 1e5 * hair * m:
         return math.inf, point
     return (tight if tight > 1e-100 * m else 0.0), point
 
@@ -111,6 +136,8 @@ def _largest_shortfall(potential: Potential, gamma: float, m: float) -> tuple[fl
     def surplus(point: Array) -> tuple[float, Array]:
         value, slope = _pull_and_slope(potential, point)
         size = max(float(norm(point)), 1e-300)
+        if size > 2 * trusted_radius(potential):
+            return math.inf, np.zeros_like(point)
         return value - m * size ** (1 + gamma), slope - m * (1 + gamma) * size**gamma * point / size
 
     def worst(x: Array, length: Array, pull: Array, count: int) -> Array:

@@ -70,7 +70,7 @@ def test_random_points_meet_both_inequalities(gamma, scale, height, shift, dim):
         ("abs(x)^1.2 + abs(x - 2.3)^1.1", False, True),
         ("abs(x)^1.2 * log(2 + x^2)", False, True),
         ("x^2 + sin(x^2)/2", False, True),
-        ("x^2 + 1/x^2", False, True),
+        ("x^2 + 1/x^2", False, False),
         ("abs(x)^1.2 / log(3 + x^2)", True, False),
         ("log(1 + x^2)", True, False),
         ("x1^2 + sqrt(1 + x2^2)", True, False),

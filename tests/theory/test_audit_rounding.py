@@ -1,0 +1,77 @@
+"""Rounding is no evidence against an assumption, and small true faults are found."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit, logsumexp
+
+import flmc_theory as ft
+
+formula = ft.Potential.from_formula
+
+
+@pytest.mark.parametrize("text", ["x^2/2 - log(cosh(3*x))", "-log(exp(-(x-3)^2/2)+exp(-(x+3)^2/2))"])
+def test_a_mixture_is_holder(text):
+    assert ft.audit(formula(text), alpha=2).M == pytest.approx(8)
+
+
+def test_a_mixture_in_the_plane_is_dissipative_though_its_gradient_cancels_far_out():
+    means = np.array([[2.0, 0], [-2, 1]])
+
+    def exponents(x):
+        return -((x[:, None] - means) ** 2).sum(axis=2) / 2
+
+    def grad(x):
+        weights = np.exp(exponents(x) - logsumexp(exponents(x), axis=1, keepdims=True))
+        return (weights[..., None] * (x[:, None] - means)).sum(axis=1)
+
+    typed = formula("-log(exp(-((x1-2)^2+x2^2)/2)+exp(-((x1+2)^2+(x2-1)^2)/2))")
+    for potential in (typed, ft.Potential(lambda x: -logsumexp(exponents(x), axis=1), grad, 2)):
+        found = ft.audit(potential, alpha=2)
+        assert (found.M, found.m, found.b) == pytest.approx((17 / 4 - 1, 0.9, 5 / (4 * 0.1)))
+
+
+def test_single_precision_is_no_kink():
+    potential = ft.Potential.separable(
+        lambda x: x * x / 2 - np.logaddexp(3 * x, -3 * x),
+        lambda x: x - 3 * (2 * expit(6 * x.astype("f4")) - 1),
+    )
+    found = ft.audit(potential, alpha=2)
+    assert (found.M, found.dissipative) == (pytest.approx(8, rel=1e-3), True)
+
+
+@settings(max_examples=6, derandomize=True, deadline=None)
+@given(st.floats(-500, 500))
+def test_a_small_kink_is_found_wherever_it_lies(place):
+    potential = ft.Potential.separable(
+        lambda x: (1 + x * x) ** 0.6 + 0.001 * np.abs(x - place),
+        lambda x: 1.2 * x * (1 + x * x) ** -0.4 + 0.001 * np.sign(x - place),
+        growth=1.2,
+    )
+    points = ft.audit(potential, alpha=2).witnesses["holder"].points
+    assert np.ravel(points) == pytest.approx([place, place], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "holder", "dissipative"),
+    [
+        ("(1+x^2)^0.6 + 0.001*abs(x-3.21)", False, True),
+        ("(1+x1^2+x2^2)^0.6 + 0.001*abs(x1+0.3*x2-3.21)", False, True),
+        ("(1+x1^2+x2^2)^0.6 + 0.001*sqrt((x1-3.21)^2+(x2+1.7)^2)", False, True),
+        ("x^2 - 0.001*log(abs(x+7.7))", False, False),
+        ("x^2 - log(abs(x))", False, True),
+        ("abs(3*x-1)^1.2", True, True),
+        ("x^2 + sqrt(x^2+1e-12)", True, True),
+    ],
+)
+def test_kinks_and_poles_are_told_from_what_is_merely_sharp(text, holder, dissipative):
+    found = ft.audit(formula(text), alpha=2)
+    assert (found.holder, found.dissipative) == (holder, dissipative)
+
+
+def test_an_oscillating_gradient_has_its_m_below_the_troughs():
+    found = ft.audit(formula("x^2 + cos(x^2)/4"), alpha=2)
+    assert not found.holder
+    assert 1.3 < found.m <= 1.5
+    assert found.b == 0
