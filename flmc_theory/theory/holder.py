@@ -18,7 +18,17 @@ from flmc_theory.theory.probes import (
     trusted_radius,
 )
 from flmc_theory.theory.rough_spots import rough_spots
-from flmc_theory.theory.rounding import finest_gap, noise, norm, on_windows, precision, roughness, size, zoom
+from flmc_theory.theory.rounding import (
+    finest_gap,
+    noise,
+    norm,
+    on_windows,
+    precision,
+    roughness,
+    size,
+    typical_slope,
+    zoom,
+)
 
 _QUOTIENT = "‖∇f(x) − ∇f(y)‖/‖x − y‖^γ"
 _ABOVE_NOISE = 30  # how many times its neighbours' rounding a jump must be, to count as evidence
@@ -76,7 +86,8 @@ def _cusp(potential: Potential, gamma: float) -> Witness | None:
         persists = quotients[each, np.maximum(finest - 1, 0)] > 0.7 * quotients[each, finest]
         return clear[rungs].all(axis=0) & persists & keeps_growing(*quotients[rungs]), finest
 
-    doubt = precision(potential) * np.nan_to_num(norm(spots.slopes), posinf=0).max(axis=2)
+    sizes = np.nan_to_num(norm(spots.slopes), posinf=0).max(axis=2) + typical_slope(potential)
+    doubt = precision(potential) * sizes
     suspects = growing(doubt)[0]
     if not suspects.any():
         return None

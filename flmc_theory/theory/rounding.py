@@ -81,13 +81,18 @@ def noise(function: Function, x: Array, along: Array) -> Array:
     return np.sort(jumps.reshape(4, -1), axis=0)[2]
 
 
+def typical_slope(potential: Potential) -> float:
+    """The likely size of the terms that cancel where the gradient is small."""
+    return float(np.median(norm(potential.grad(sample_points(potential.dim)))))
+
+
 @lru_cache(maxsize=1024)
 @np.errstate(all="ignore")
 def precision(potential: Potential) -> float:
     """The relative rounding of the gradient: that of doubles, of singles, or between."""
-    x = sample_points(potential.dim)[8:20:3]
-    shares = noise(potential.grad, x, x / norm(x)[:, None]) / norm(potential.grad(x))
-    share = float(np.median(np.nan_to_num(shares, posinf=0)))
+    x = sample_points(potential.dim)[1::5]
+    sizes = norm(potential.grad(x)) + typical_slope(potential)
+    share = float(np.nan_to_num(noise(potential.grad, x, x / norm(x)[:, None]) / sizes, posinf=0).max())
     return DOUBLE if share < 1e-13 else SINGLE if share > 1e-9 else share
 
 
