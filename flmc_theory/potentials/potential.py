@@ -15,8 +15,8 @@ from flmc_theory.potentials import vetting
 from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.fingerprint import fingerprint_of
 from flmc_theory.potentials.rays import growth_exponent, show_point
-from flmc_theory.potentials.search import local_minima
 from flmc_theory.potentials.trust import Opaque, Source
+from flmc_theory.potentials.wells import Wells
 
 MOST_DIMENSIONS = 1_000_000
 MOST_SEARCHED_DIMENSIONS = 10_000  # for users' potentials that are not separable
@@ -62,6 +62,7 @@ class Potential:
         self.written_growth = math.nan  # what a formula's text suggests
         self._continuation: Continuation | None = None
         self._noted = None  # values of a user's functions when they were handed over
+        self.find_landmarks: Callable[[], Array] = partial(np.empty, (0, dim))
         self._declared: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
 
@@ -246,6 +247,49 @@ class Potential:
         return Counter(self.factors if self.dim > 1 else None)
 
     @cached_property
+    def landmarks(self) -> Array:
+        """Points (m, d) at which a formula's inner parts vanish or turn."""
+        return self.find_landmarks()
+
+    @cached_property
+    def _wells(self) -> Wells:
+        wells = Wells(self.f, self.grad, self.dim, self.summands, self.landmarks)
+        if self._may_hide_wells:
+            self.f = wells.watched_f
+        return wells
+
+    @property
+    def _may_hide_wells(self) -> bool:
+        built_in_line = self.dim == 1 and self._origins.get("growth") == "proved" and not self.summands
+        return not (built_in_line or self._parts or "minima" in self._declared)
+
+    def _searched(self, points: Array) -> list[tuple["Potential", Array]]:
+        """Itself or its factors, where they may hide wells, each with its share of `points` (n, d)."""
+        if not any(part._may_hide_wells for part in self._parts or [self]):
+            return []
+        if not self._parts:
+            return [(self, points)]
+        shares = [(factor, points[:, axes].reshape(-1, 1)) for factor, axes in self.axes_by_factor().items()]
+        return [(factor, share) for factor, share in shares if factor._may_hide_wells]
+
+    @property
+    def open_searches(self) -> list[Wells]:
+        """Those of its own or its factors' searches that a run can add to."""
+        return [part._wells for part, _ in self._searched(np.empty((0, self.dim)))]
+
+    def visit(self, points: Array) -> None:
+        """Note those of `points` (n, d) that lie below f*, for the next `search_from`."""
+        with np.errstate(all="ignore"):
+            for part, share in self._searched(points):
+                part._wells.watched_f(share)
+
+    def search_from(self, points: Array | None = None) -> None:
+        """Add the wells near `points` (n, d), and those in which f has been seen below f*."""
+        self.check()
+        for part, share in self._searched(np.empty((0, self.dim)) if points is None else points):
+            part._wells.search_from(share)
+
+    @property
     def minima(self) -> Array:
         """Local minimisers (m, d), the global one first. A separable potential in d > 1 lists only that."""
         if "minima" in self._declared:
@@ -253,14 +297,14 @@ class Potential:
         if self._parts and self.factors:
             best = {factor: factor.minima[0, 0] for factor in self._parts}
             return np.array([[best[factor] for factor in self.factors]])
-        return local_minima(self.f, self.grad, self.dim, effort=min(1.0, 200 / (self.summands or 1)))
+        return self._wells.minima
 
-    @cached_property
+    @property
     def f_star(self) -> float:
         if self._parts:
             lowest = math.fsum(count * factor.f_star for factor, count in self._parts.items())
         else:
-            lowest = float(self.f(self.minima[:1])[0])
+            lowest = float(self.f(self.minima[:1])[0]) if "minima" in self._declared else self._wells.lowest
         given = self._declared.get("f_star", lowest)
         if lowest < given - 1e-6 * max(abs(given), 1e-3):
             raise InputError(

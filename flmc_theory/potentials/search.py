@@ -5,15 +5,17 @@ from scipy.optimize import minimize
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
+from flmc_theory.potentials.agreement import radial_slopes
 from flmc_theory.potentials.rays import RADII, along_rays, directions, finite_part, show_point
 
 FARTHEST_WELL = 1e12
+_MOST_NEW_WELLS = 48
 
 
 @np.errstate(all="ignore")
 def local_minima(f: Function, grad: Function, dim: int, effort: float = 1.0) -> Array:
     """The local minimisers found (m, d), lowest first. `effort` below 1 thins the search for a costly f."""
-    _require_confining(f, dim)
+    _require_confining(f, grad, dim)
     found = _on_a_line(f, grad, effort) if dim == 1 else _by_multistart(f, grad, dim, effort)
     if not len(found):
         raise InputError(f"f has no minimum within {FARTHEST_WELL:g} of the origin")
@@ -22,7 +24,43 @@ def local_minima(f: Function, grad: Function, dim: int, effort: float = 1.0) -> 
     return found
 
 
-def _require_confining(f: Function, dim: int) -> None:
+@np.errstate(all="ignore")
+def with_wells_near(f: Function, grad: Function, known: Array, starts: Array) -> Array:
+    """`known` itself, or the minima with those further wells that `starts` lead to."""
+    starts = starts[(np.abs(starts).max(axis=1) < FARTHEST_WELL) & (f(starts) < np.inf)]
+    if not len(starts):
+        return known
+    if known.shape[1] == 1:
+        offsets = np.geomspace(1e-13, 1, 130) * (1 + np.abs(starts))
+        ends = _bisected(f, grad, np.hstack([starts - offsets, starts + offsets]))
+        ends = ends[np.argsort(f(ends))]
+    else:
+        ends = _distinct(f, _descend(f, grad, starts), most=4 * _MOST_NEW_WELLS)
+    minima, tries = known, 0
+    for end in ends:
+        if _in_known_well(f, minima, end):
+            continue
+        end = _polish(f, grad, end) if len(end) > 1 else end
+        if np.abs(end).max() < FARTHEST_WELL and not _in_known_well(f, minima, end):
+            minima = np.vstack([minima, end])
+        if (tries := tries + 1) == _MOST_NEW_WELLS:
+            break
+    if minima is known:
+        return known
+    minima = minima[np.argsort(f(minima), kind="stable")]
+    _require_floor(f, minima[0])
+    return minima
+
+
+def _in_known_well(f: Function, minima: Array, x: Array) -> bool:
+    """Whether f falls from x to one of the nearest minima without rising on the way."""
+    nearest = minima[np.argsort(np.abs(minima - x).max(axis=1))[:2]]
+    shares = np.r_[0, np.geomspace(1e-9, 0.1, 17), np.linspace(0.2, 1, 9)][:, None, None]
+    values = f((x + shares * (nearest - x)).reshape(-1, len(x))).reshape(len(shares), -1)
+    return bool((values <= values[0] + 1e-9 * (1 + np.abs(values[0]))).all(axis=0).any())
+
+
+def _require_confining(f: Function, grad: Function, dim: int) -> None:
     for ray, everywhere in zip(*along_rays(f, dim), strict=True):
         values = finite_part(everywhere)
         if len(values) < 5:
@@ -30,15 +68,34 @@ def _require_confining(f: Function, dim: int) -> None:
                 continue
             point = show_point(RADII[len(values)] * ray)
             raise InputError(f"f must be a number everywhere; it is {everywhere[len(values)]} at x = {point}")
-        last, before = values[-1], values[-2 if len(values) < 50 else -4]
-        if not last - before > 1e-13 * abs(before):
+        if _rises(values) or everywhere[len(values) :][:1].tolist() == [np.inf]:
+            continue
+        values = values[: _free_of_rounding(f, grad, ray, values)]
+        if len(values) >= 5 and not _rises(values):
+            last = values[-1]
             toward = f"toward x = {show_point(1e6 * ray)} and beyond"
-            if last < before:
+            if values[-8:].min() < values[:-4].min() - 1e-13 * abs(last):
                 raise InputError(f"f has no minimum: it keeps falling {toward}")
             raise InputError(
                 f"f has no minimum that confines: it levels off at {last + 0.0:.6g} {toward}, "
                 "so exp(−βf) is not a probability law"
             )
+
+
+def _rises(values: Array) -> bool:
+    last, before = values[-1], values[-2 if len(values) < 50 else -4]
+    sinks = len(values) > 20 and values[-8:].min() < values[:-8].min()  # as x sin(x) does, between its rises
+    return bool(last - before > 1e-13 * abs(before) and not sinks)
+
+
+def _free_of_rounding(f: Function, grad: Function, ray: Array, values: Array) -> int:
+    """How many of a ray's values come before f's differences part from its gradient for good."""
+    x = RADII[: len(values), None] * ray
+    claimed, measured = radial_slopes(f, grad(x), x)
+    span = np.maximum.accumulate(values) - np.minimum.accumulate(values)
+    agrees = (np.abs(measured - claimed) <= 0.05 * np.abs(claimed) + 1e-6 * span).any(axis=0)
+    parted = np.flatnonzero(~(agrees[:-2] | agrees[1:-1] | agrees[2:]))
+    return int(parted[0]) if len(parted) else len(values)
 
 
 def _require_floor(f: Function, best: Array) -> None:

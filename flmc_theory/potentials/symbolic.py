@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import sympy
 
 from flmc_theory import checks, formulas
 from flmc_theory.checks import InputError
+from flmc_theory.potentials.landmarks import landmarks
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.rays import show_point
 from flmc_theory.potentials.trust import Written
@@ -80,6 +82,7 @@ def _potential(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
     potential = Potential.continued(Written(formula), len(symbols), name, source=sympy.srepr(expression))
+    potential.find_landmarks = partial(landmarks, expression, symbols)
     potential.written_growth = round(_degree(expression), 12)
     return potential
 

@@ -61,7 +61,7 @@ def trusted_radius(potential: Potential) -> float:
     is no larger than on the last shell that resolved it: rounding, by contrast, grows outward.
     """
     dim = potential.dim
-    limit = min(FARTHEST, getattr(potential, "unknown_beyond", math.inf))
+    limit = min(FARTHEST, potential.unknown_beyond)
     radii = 10 * extent(potential) * 10 ** np.r_[0:6:0.5, 6:20, 20:60:4]
     radii = np.r_[radii[radii < limit], limit]
     lines = directions(dim, most=max(2, min(12, 3000 // dim)))

@@ -34,9 +34,7 @@ class Spots:
 def rough_spots(potential: Potential) -> Spots:
     dim = potential.dim
     slant = directions(dim, most=4)[-1]
-    marked = np.vstack(
-        [centres(potential), getattr(potential, "landmarks", np.empty((0, dim)))[:_MOST_LANDMARKS]]
-    )
+    marked = np.vstack([centres(potential), potential.landmarks[:_MOST_LANDMARKS]])
     scanned, steps = _stand_out(potential)
     if dim in (2, 3) and not potential.summands:
         marked = np.vstack([marked, zoom_across(potential.grad, scanned, 4 * norm(steps))])
