@@ -20,6 +20,7 @@ from flmc_theory.grid.solve import ORDERS, refinements
 from flmc_theory.processes.divergence import can_diverge, diverges, safe_interval
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.tails import tail_of
+from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
@@ -208,13 +209,12 @@ def lines_of(setting: Setting, process: str, time: float) -> tuple[Line, ...]:
     return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
 
 
+@with_every_well
 def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
     """The law of "X1", "X2", "X3" or "pi" for a separable potential, at `time` or after the setting's steps.
 
     The time need not be a whole number of steps, and "inf" gives the stationary law.
     """
-    if not isinstance(setting, Setting):
-        raise InputError(f"setting must be a Setting; got {setting!r}")
     process = checks.choice("process", process, PROCESSES)
     if time is None:
         time = setting.time
@@ -226,7 +226,6 @@ def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
         raise GridUnavailable(f"potential {setting.potential.name} is not separable")
     if process == "X2" and setting.uses_minibatches:
         raise GridUnavailable("FLA uses minibatches")
-    setting.potential.check()
     parts = tuple((lines_of(marginal, process, time), axes) for marginal, axes in setting.marginals())
     if any(isinstance(lines[0], PanelLine) and lines[0].blur for lines, _ in parts):
         raise GridUnavailable(f"the law of {process} is too narrow for the distance that it travels")

@@ -14,9 +14,11 @@ from flmc_theory.processes.law import Law
 from flmc_theory.processes.schedule import in_cells
 from flmc_theory.processes.step_size import default_substeps
 from flmc_theory.processes.tilting import Tilt
+from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import Setting
 
 
+@with_every_well
 def simulate(
     setting: Setting,
     process: str = "X2",
@@ -49,9 +51,9 @@ def simulate(
     seed = checks.whole("seed", seed, at_least=0)
     workers = None if workers is None else checks.whole("workers", workers)
     _check_options(process, isotropic, tamed, importance, increments is not None)
-    setting.potential.check()
     if start is not None:
         start = _checked_start(start, setting.dim)
+        setting.potential.search_from(start)
     if increments is not None:
         increments, substeps = _checked_increments(increments, setting, substeps)
     paths = _path_count(paths, start=start, increments=increments)
@@ -72,7 +74,10 @@ def simulate(
     order = max(growth, 1) if growth < setting.alpha else (1 + setting.alpha) / 2
     tilt = Tilt(setting.alpha, order) if importance and setting.alpha < 2 else None
     ensemble = Ensemble(setting, paths, seed, substeps, workers, tilt, times, increments, isotropic)
-    return ensemble.run(process, start=start, tamed=tamed)
+    law = ensemble.run(process, start=start, tamed=tamed)
+    for points in (law.points, *(() if law.trajectory is None else law.trajectory)):
+        setting.potential.visit(points)
+    return law
 
 
 def _check_options(process: str, isotropic: bool, tamed: bool, importance: bool, given: bool) -> None:

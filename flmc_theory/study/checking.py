@@ -71,6 +71,7 @@ def run_study(
     command: str | None = None,
 ) -> Study:
     run, resize = Run.of(options), planning.resizer(base.potential)
+    base.potential.search_from(base.start[None])
     assumptions = audit(base.potential, base.alpha, beta=base.beta).to_dict()
     notices: list[str] = []  # held back, so that a refusal is the only line
     if sweeps is None:
@@ -100,6 +101,7 @@ def run_study(
         for notice in notices:
             reporter.say(notice)
         outcomes = outcomes_of(jobs, run, folder, reporter)
+        about["audit"] = audit(base.potential, base.alpha, beta=base.beta).to_dict()  # f* may have fallen
         marginals = outcomes[comparison] if comparison else None
         if isinstance(marginals, str):
             about["marginals_error"], marginals = marginals, None

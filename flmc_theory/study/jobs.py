@@ -13,6 +13,7 @@ import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from flmc_theory.arrays import Array
 from flmc_theory.potentials.fingerprint import is_installed
 from flmc_theory.processes.simulation import simulate
 from flmc_theory.setting import Setting
@@ -31,6 +32,12 @@ class NotRebuilt(str):
     """The failure of a job that did not survive being sent, and may well work where it came from."""
 
 
+class LowerWell(str):
+    """The outcome of a job whose f* is no longer the one that the study began with."""
+
+    minima: Array
+
+
 @dataclass(frozen=True)
 class Job:
     """One setting by one method, or the quantiles of its coordinates where `method` is MARGINALS."""
@@ -45,8 +52,10 @@ class Job:
     def key(self, fingerprint: str, on_grid: bool) -> str:
         """A hash of all that affects the rows. Those from the grid depend on neither paths nor seed."""
         route = ["grid"] if on_grid else [self.method, self.paths, self.seed]
+        potential = self.setting.potential
+        wells = [f"{potential.f_star:.9g}", *(len(search.minima) for search in potential.open_searches)]
         facts = [numerical_code(), fingerprint, self.setting.to_dict(), self.q, self.lambda_star, route]
-        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps([facts, wells], sort_keys=True).encode()).hexdigest()[:32]
 
     def rows(self, threads: int | None) -> Rows:
         if self.method == MARGINALS:
@@ -78,6 +87,14 @@ class Job:
 
 
 def attempt(job: Job, threads: int | None) -> Outcome:
+    outcome, potential = _attempt(job, threads), job.setting.potential
+    if any(search.deepened for search in potential.open_searches):
+        outcome = LowerWell("it found a well below f*")
+        outcome.minima = potential.minima
+    return outcome
+
+
+def _attempt(job: Job, threads: int | None) -> Outcome:
     try:
         # BLAS sums in an order that depends on its number of threads, which would show in the last bits.
         with threadpool_limits(1):

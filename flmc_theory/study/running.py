@@ -5,11 +5,24 @@ from contextlib import closing
 from functools import partial
 from multiprocessing import current_process
 
+import numpy as np
+
 from flmc_theory.checks import InputError
+from flmc_theory.potentials.potential import Potential
 from flmc_theory.study.cluster import on_cluster
 from flmc_theory.study.failures import cause
 from flmc_theory.study.folder import Folder
-from flmc_theory.study.jobs import MARGINALS, Job, NotRebuilt, Outcome, Rows, attempt, attempt_packed, pack
+from flmc_theory.study.jobs import (
+    MARGINALS,
+    Job,
+    LowerWell,
+    NotRebuilt,
+    Outcome,
+    Rows,
+    attempt,
+    attempt_packed,
+    pack,
+)
 from flmc_theory.study.options import Run
 from flmc_theory.study.progress import Reporter
 from flmc_theory.study.workers import in_processes
@@ -26,6 +39,13 @@ class Store:
         potentials = {job.setting.potential for job in jobs} if folder else set()
         self._fingerprints = {potential: potential.fingerprint for potential in potentials}
         self.recognises_all = all(self._fingerprints.values())
+        for potential, fingerprint in self._fingerprints.items():
+            for row in (folder and fingerprint and folder.point(f"wells-{fingerprint}")) or []:
+                potential.search_from(np.array(row["minima"]))
+
+    def keep_wells(self, potential: Potential) -> None:
+        if self._folder and (fingerprint := self._fingerprints[potential]):
+            self._folder.store_point(f"wells-{fingerprint}", [{"minima": potential.minima.tolist()}])
 
     def find(self, job: Job) -> Rows | None:
         fingerprint = self._fingerprints.get(job.setting.potential)
@@ -45,8 +65,23 @@ class Store:
 def outcomes_of(
     jobs: Iterable[Job], run: Run, folder: Folder | None, reporter: Reporter
 ) -> dict[Job, Outcome]:
+    """All outcomes rest on one f*: a job that finds a lower well makes every job start again."""
     distinct = list(dict.fromkeys(jobs))
     store = Store(folder, distinct)
+    for job in distinct:
+        job.setting.potential.search_from(job.setting.start[None])
+    while (outcomes := _outcomes_at_one_f_star(distinct, store, run, reporter)) is None:
+        reporter.say("A run found a well below f*, so the study starts again with it.")
+    return outcomes
+
+
+def _outcomes_at_one_f_star(
+    distinct: list[Job], store: Store, run: Run, reporter: Reporter
+) -> dict[Job, Outcome] | None:
+    for potential in {job.setting.potential for job in distinct}:
+        potential.check()
+        for search in potential.open_searches:
+            search.deepened = False
     outcomes: dict[Job, Outcome] = {job: rows for job in distinct if (rows := store.find(job))}
     if not store.recognises_all:
         reporter.say("This potential cannot be recognised in a later run, so its points will not be reused.")
@@ -58,6 +93,11 @@ def outcomes_of(
     with closing(_computed(waiting, run, reporter)) as finishing, reporter.bar() as bar:
         task = bar.add_task("Computing", total=len(distinct), completed=len(outcomes))
         for index, outcome in finishing:
+            if isinstance(outcome, LowerWell):
+                potential = waiting[index].setting.potential
+                potential.search_from(outcome.minima)
+                store.keep_wells(potential)
+                return None
             outcomes[waiting[index]] = outcome
             if not isinstance(outcome, str):
                 store.keep(waiting[index], outcome)

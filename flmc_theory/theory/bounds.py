@@ -9,6 +9,7 @@ from flmc_theory.estimate import strict_json
 from flmc_theory.grid.gap import spectral_gap
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import Setting
 from flmc_theory.theory.assumptions import Audit, audit, holder_exponent, q_window
 
@@ -71,10 +72,9 @@ def default_q(potential: Potential, alpha: float) -> float:
     return sum(window or (1, alpha)) / 2
 
 
+@with_every_well
 def bound(setting: Setting, q: float | None = None, lambda_star: float | None = None) -> Bound:
     """B1 to B5 for `setting`. Unless given, λ* is β times X3's measured spectral gap."""
-    if not isinstance(setting, Setting):
-        raise checks.InputError(f"setting must be a Setting; got {setting!r}")
     q = default_q(setting.potential, setting.alpha) if q is None else checks.order(q)
     found = audit(setting.potential, setting.alpha, setting.beta)
     rate, source, reason = _mixing_rate(setting, lambda_star)

@@ -12,6 +12,7 @@ from flmc_theory.estimates.means import weighted_quantiles
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.processes.cost import announce_if_long, check_run
 from flmc_theory.processes.divergence import can_diverge
+from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.theory import by_grid, by_simulation
 from flmc_theory.theory.bounds import bound, default_q
@@ -58,6 +59,7 @@ def check_size(setting: Setting, method: str, paths: int) -> None:
     check_run(values, estimated_seconds(setting, method, paths))
 
 
+@with_every_well
 def decompose(
     setting: Setting,
     q: float | None = None,
@@ -74,7 +76,6 @@ def decompose(
     method = checks.choice("method", method, METHODS)
     paths, seed = checks.whole("paths", paths), checks.whole("seed", seed, at_least=0)
     workers = None if workers is None else checks.whole("workers", workers)
-    setting.potential.check()
     q = default_q(setting.potential, setting.alpha) if q is None else checks.order(q)
     check_size(setting, method, paths)
     theorem = bound(setting, q, lambda_star)

@@ -13,7 +13,7 @@ formula = ft.Potential.from_formula
 
 @pytest.mark.parametrize("text", ["x^2/2 - log(cosh(3*x))", "-log(exp(-(x-3)^2/2)+exp(-(x+3)^2/2))"])
 def test_a_mixture_is_holder(text):
-    assert ft.audit(formula(text), alpha=2).M == pytest.approx(8)
+    assert pytest.approx(8) == ft.audit(formula(text), alpha=2).M
 
 
 def test_a_mixture_in_the_plane_is_dissipative_though_its_gradient_cancels_far_out():
