@@ -9,7 +9,16 @@ from flmc_theory import InputError, Potential, formulas
 
 FUNCTIONS = "exp log log1p sqrt abs sin cos tan sinh cosh tanh atan asinh erf".split()  # noqa: SIM905
 NUMBERS = ["0", "1", "2", "3", "0.5", "0.6", "999", "1000", "1e300", "1e-300", "(-1)", "pi", "e"]
-TOKENS = [*FUNCTIONS, *NUMBERS, *"xx()()+-*/^,. _'\"#\\\n\0[]{}:=<|²−λ٣ｘ\ud800", "**", "x1", "x0", "max", "1j"]
+TOKENS = [
+    *FUNCTIONS,
+    *NUMBERS,
+    *"xx()()+-*/^,. _'\"#\\\n\0[]{}:=<|²−λ٣ｘ\ud800",
+    "**",
+    "x1",
+    "x0",
+    "max",
+    "1j",
+]
 TOKENS += ["lambda", "if", "0x1f", "9" * 400, "9" * 5000, "1e999", "x1000", "x99999999999", "f'{x}'"]
 
 
@@ -31,14 +40,18 @@ def grown(rng, names, size, depth=0):
 
 def filled(rng, names):
     """Near the limit of length: one shape repeated with other numbers, inside a nest of another."""
-    term = grown(rng, [*names, "x@", "@", "(x1+@)"] if "x1" in names else ["x", "@", "(x+@)"], rng.randint(1, 4))
+    term = grown(
+        rng, [*names, "x@", "@", "(x1+@)"] if "x1" in names else ["x", "@", "(x+@)"], rng.randint(1, 4)
+    )
     terms = [term.replace("@", str(n % 1000 + 1 if "x@" in term else n + 1)) for n in range(7000)]
     group = rng.choice([1, 1, 8, 20])
     text = "+".join("*".join(terms[n : n + group]) for n in range(0, len(terms), group))
     text = "+".join(text[:19_300].split("+")[:-1])
     while text.count("(") != text.count(")"):
         text = text.rpartition("+")[0]
-    nest = rng.choice(["2*({})", "-({})", "log(1+{})", f"{rng.choice(FUNCTIONS)}({{}})", "({})^2", "1/(1-({}))"])
+    nest = rng.choice(
+        ["2*({})", "-({})", "log(1+{})", f"{rng.choice(FUNCTIONS)}({{}})", "({})^2", "1/(1-({}))"]
+    )
     for _ in range(rng.choice([0, 1, 3, 9, 22])):
         text = nest.format(text)
     return text
@@ -62,7 +75,10 @@ def seconds_to_read(text):
     """The CPU time of the slower reader. Any error but an InputError passes through."""
     times = []
     names = ["x", "x1", "x2"]
-    for read in (Potential.from_formula, lambda text: formulas.evaluator(formulas.parse(text, names), names)(1, 2, 3)):
+    for read in (
+        Potential.from_formula,
+        lambda text: formulas.evaluator(formulas.parse(text, names), names)(1, 2, 3),
+    ):
         start = time.process_time()
         with contextlib.suppress(InputError):
             read(text)

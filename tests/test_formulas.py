@@ -1,4 +1,6 @@
 import math
+import random
+import re
 
 import numpy as np
 import pytest
@@ -6,6 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flmc_theory import InputError, formulas
+from flmc_theory.formulas import wide
+from flmc_theory.formulas.program import compile_gradient
+from tests import formula_fuzz
 
 
 def value(text, **names):
@@ -92,3 +97,23 @@ def test_any_formula_is_either_refused_or_evaluated_quietly(text):
         return
     assert result.shape == (3,)
     assert result.dtype == float
+
+
+def test_any_text_gives_a_result_or_an_input_error_within_a_second():
+    assert max(formula_fuzz.seconds_to_read(formula_fuzz.text_from(seed)) for seed in range(400)) < 1
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.integers(0, 10**6))
+def test_wide_numbers_agree_with_floats_where_those_suffice(seed):
+    rng = random.Random(seed)
+    text = re.sub(r"1e-?300|999|1000", "1.5", formula_fuzz.grown(rng, ["x"], 6))
+    x = [np.array([rng.uniform(-2, 2)])]
+    try:
+        expression = formulas.parse(text, ["x"])
+    except InputError:
+        return
+    (plain,), doubtful = compile_gradient(expression, ["x"], scaled=False).in_floats(x)
+    (scaled,) = compile_gradient(expression, ["x"], scaled=True).in_wide_numbers(x)
+    if not np.any(doubtful):
+        assert wide.narrow(scaled) == pytest.approx(plain, rel=1e-8, abs=1e-10)

@@ -9,6 +9,7 @@ import sympy
 
 from flmc_theory.arrays import Array
 from flmc_theory.formulas import wide
+from flmc_theory.formulas.algebra import from_outline, outline
 from flmc_theory.formulas.program import Program, compile_gradient, compile_value
 
 _BLOCK = 2**14  # points evaluated together, so that the intermediate arrays stay in the cache
@@ -23,6 +24,13 @@ class Formula:
         self.expression, self.names = expression, names
         self._value = compile_value(expression, names)
 
+    def __getstate__(self) -> tuple[Any, Sequence[str]]:
+        """SymPy would rearrange the expression as it unpickled it, and a worker would round differently."""
+        return outline(self.expression), self.names
+
+    def __setstate__(self, state: tuple[Any, Sequence[str]]) -> None:
+        Formula.__init__(self, from_outline(state[0]), state[1])
+
     @cached_property
     def _slopes(self) -> Program:
         return compile_gradient(self.expression, self.names, scaled=False)
@@ -31,17 +39,43 @@ class Formula:
     def _wide_slopes(self) -> Program:
         return compile_gradient(self.expression, self.names, scaled=True)
 
+    @cached_property
+    def _denominators(self) -> list[Program]:
+        """Those that pass through 0, near which a quotient such as x/tanh(x) may be all rounding."""
+        nodes = sympy.preorder_traversal(self.expression)
+        bases = dict.fromkeys(
+            node.base for node in nodes if node.is_Pow and node.exp.is_Number and node.exp < 0
+        )
+        x = np.random.default_rng(0).standard_normal((32, len(self.names))) * np.r_[0, 1:32][:, None]
+        programs = [compile_value(base, self.names) for base in bases]
+        seen = [_in_floats(program, x)[0] for program in programs]
+        return [
+            program for program, u in zip(programs, seen, strict=True) if u[0] == 0 or u.min() < 0 < u.max()
+        ]
+
     def values(self, x: Array) -> Array:
         result, rows = _in_floats(self._value, x)
         if len(rows):
             result[rows] = _with_care(self._value, x[rows], is_missing=np.isnan)
+        if len(rows := self._near_a_zero_denominator(x)):
+            _bridge_noise(self._value, x, rows, result)
         return result[:, 0]
 
     def gradient(self, x: Array) -> Array:
         result, rows = _in_floats(self._slopes, x)
         if len(rows):
             result[rows] = _with_care(self._wide_slopes, x[rows], is_missing=lambda g: ~np.isfinite(g))
+        if len(rows := self._near_a_zero_denominator(x)):
+            _bridge_noise(self._wide_slopes, x, rows, result)
         return result
+
+    def is_undefined(self, x: Array) -> Array:
+        """The points at which the expression is no real number."""
+        return np.isnan(_redone(self._value, x)[:, 0])
+
+    def _near_a_zero_denominator(self, x: Array) -> list[int] | Array:
+        near = [np.abs(_in_floats(program, x)[0][:, 0]) < 3e-3 for program in self._denominators]
+        return np.flatnonzero(np.any(near, axis=0)) if near else []
 
     def value_is_noise(self, x: Array) -> Array:
         """The points at which terms cancel too far to leave the value."""
@@ -68,10 +102,7 @@ def evaluator(expression: sympy.Expr, names: Iterable[str]) -> Callable[..., Arr
     def function(*given: Any, **named: Any) -> Array:
         arguments = np.broadcast_arrays(*given, *(named[name] for name in order[len(given) :]), 0.0)
         x = np.column_stack([argument.ravel() for argument in arguments])[:, :-1]
-        result, rows = _in_floats(program, x)
-        if len(rows):
-            result[rows] = _in_wide_numbers(program, x[rows])
-        return result.reshape(arguments[0].shape)
+        return _redone(program, x).reshape(arguments[0].shape)
 
     return function
 
@@ -90,6 +121,13 @@ def _in_floats(program: Program, x: Array) -> tuple[Array, list[int] | Array]:
     return result, np.concatenate(again) if again else []
 
 
+def _redone(program: Program, x: Array) -> Array:
+    result, rows = _in_floats(program, x)
+    if len(rows):
+        result[rows] = _in_wide_numbers(program, x[rows])
+    return result
+
+
 @np.errstate(all="ignore")
 def _in_wide_numbers(program: Program, x: Array) -> Array:
     result = np.empty((len(x), len(program.outputs)))
@@ -104,6 +142,27 @@ def _in_wide_numbers(program: Program, x: Array) -> Array:
 def _is_noise(program: Program, x: Array) -> Array:
     plain, moved = (program.in_wide_numbers(list(x.T), jitter) for jitter in (0, _JITTER))
     return np.broadcast_to(~(wide.relative_change(plain, moved) <= _LOST * _JITTER), len(x))
+
+
+@np.errstate(all="ignore")
+def _bridge_noise(program: Program, x: Array, rows: Any, result: Array) -> None:
+    """Where these rows of `result` are noise, interpolate from the nearest points that are not."""
+    rows = rows[_is_noise(program, x[rows]) & ~np.isinf(result[rows]).any(axis=1)]
+    for step in 2.0 ** np.arange(-21, 0, 3):
+        if not len(rows):
+            break
+        aside = step * np.sqrt(1 + np.arange(x.shape[1]))
+        clear = ~(_is_noise(program, x[rows] + aside) | _is_noise(program, x[rows] - aside))
+        at, rows = rows[clear], rows[~clear]
+        near, far = (
+            _in_wide_numbers(program, x[at] + way) + _in_wide_numbers(program, x[at] - way)
+            for way in (aside, 2 * aside)
+        )
+        # At a pole the two means differ widely, and there is nothing to bridge.
+        is_smooth = np.abs(near - far) <= 0.1 * np.abs(_in_wide_numbers(program, x[at] + aside)).max(
+            axis=1, keepdims=True
+        )
+        result[at] = np.where(is_smooth, (4 * near - far) / 6, result[at])
 
 
 @np.errstate(all="ignore")

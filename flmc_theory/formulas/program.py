@@ -12,7 +12,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
 from flmc_theory.formulas import wide
-from flmc_theory.formulas.functions import SLOPES, UFUNCS, root_slope
+from flmc_theory.formulas.functions import SLOPES, UFUNCS, root_slope, share
 
 _SMALLEST = np.finfo(float).tiny
 _MAGNIFYING = (
@@ -20,7 +20,8 @@ _MAGNIFYING = (
     np.power,
     root_slope,
 )  # these can turn an overflow or underflow into a plausible number
-_PERIODIC = (np.sin, np.cos, np.tan)
+# Rounding the argument of a wave or of a switch is like moving x by its last digit, and loses nothing.
+_FORGIVING = (np.sin, np.cos, np.tan, np.sign, np.heaviside, share)
 
 
 class _Recording:
@@ -105,8 +106,8 @@ def compile_gradient(expression: sympy.Expr, names: Sequence[str], scaled: bool)
                 slope = recording.call(wide.unscaled, slope)
             elif scaled:
                 slope = recording.call(wide.rescaled, slope, argument, result)
-            share = outer[slot] * slope
-            outer[inner] = outer[inner] + share if inner in outer else share
+            link = outer[slot] * slope
+            outer[inner] = outer[inner] + link if inner in outer else link
     return Program(recording, [outer.get(slot, 0.0) for slot in range(len(names))])
 
 
@@ -143,10 +144,10 @@ class Program:
                 operation, inputs = entry
                 self.steps.append((slot, operation, inputs, set(inputs) - needed))
                 needed.update(inputs)
-                if slot in plainly_needed and operation not in _PERIODIC:
+                if slot in plainly_needed and operation not in _FORGIVING:
                     plainly_needed.update(inputs)
         self.steps.reverse()
-        self.phases = needed - plainly_needed  # what only a periodic function reads
+        self.forgiven = needed - plainly_needed
 
     def in_floats(self, variables: Sequence[Array]) -> tuple[list[Array], Any]:
         """The results, and the points at which float64's range may have spoilt them (or False)."""
@@ -175,15 +176,12 @@ class Program:
 
     @np.errstate(all="ignore")
     def in_wide_numbers(self, variables: Sequence[Array], jitter: float = 0.0) -> list[wide.Wide]:
-        """`jitter` moves each computed term of a sum by about that share, to show what rounding can do.
-
-        The phase of a periodic function is left alone: rounding it is like moving x by its last digit.
-        """
+        """`jitter` moves each computed term of a sum by about that share, to show what rounding can do."""
         values: list[Any] = [None if number is None else wide.widen(number) for number in self.numbers]
         values[: len(variables)] = map(wide.widen, variables)
         for slot, operation, inputs, spent in self.steps:
             arguments = [values[inner] for inner in inputs]
-            if jitter and operation is np.add and slot not in self.phases:
+            if jitter and operation is np.add and slot not in self.forgiven:
                 arguments = [
                     u._replace(m=u.m * (1 + jitter * np.sin(inner * inner)))
                     if inner >= len(variables) and self.numbers[inner] is None

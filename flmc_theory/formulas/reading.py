@@ -5,31 +5,31 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import partial
 
 import sympy
 
 from flmc_theory.checks import InputError
-from flmc_theory.formulas.evaluation import evaluator
+from flmc_theory.formulas.algebra import call, number, power, product, total
 from flmc_theory.formulas.functions import Larger, Magnitude
-from flmc_theory.formulas.identities import logarithm, positive_part
+from flmc_theory.formulas.identities import in_pairs, logarithm, positive_part
 
 MOST_CHARACTERS = 20_000
 MOST_DEPTH = 30
-LARGEST_EXPONENT = 1000
 
 _PLAIN = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "asinh", "erf")
-_OF_ONE: dict[str, Callable[..., sympy.Expr]] = {name: getattr(sympy, name) for name in _PLAIN} | {
+_OF_ONE: dict[str, Callable[..., sympy.Expr]] = {
+    **{name: partial(call, getattr(sympy, name)) for name in _PLAIN},
     "log": logarithm,
     "ln": logarithm,
-    "log1p": lambda u: logarithm(1 + u),
-    "sqrt": sympy.sqrt,
-    "abs": Magnitude,
-    "arctan": sympy.atan,
+    "log1p": lambda u: logarithm(total([number(1.0), u])),
+    "sqrt": lambda u: power(u, number(0.5)),
+    "abs": partial(call, Magnitude),
+    "arctan": partial(call, sympy.atan),
 }
 _OF_SEVERAL: dict[str, Callable[..., sympy.Expr]] = {
-    "max": lambda *terms: reduce(Larger, terms),
-    "min": lambda *terms: -reduce(Larger, [-term for term in terms]),
+    "max": lambda *terms: in_pairs(Larger, list(terms)),
+    "min": lambda *terms: _negative(in_pairs(Larger, list(map(_negative, terms)))),
 }
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _TYPOGRAPHY = str.maketrans(
@@ -47,7 +47,7 @@ def parse(text: str, names: Iterable[str], values: Mapping[str, float] | None = 
         raise InputError(f"a formula may have {MOST_CHARACTERS:,} characters; got {len(text):,}")
     source = re.sub(r"\blambda\b", _LAMBDA, " ".join(text.translate(_TYPOGRAPHY).split()))
     try:
-        return _Reader(list(names), values or {}).read(_syntax_tree(source), depth=0)
+        return total([_Reader(list(names), values or {}).read(_syntax_tree(source), depth=0)])
     except InputError as error:
         shown = text if len(text) <= 60 else text[:57] + "..."
         raise InputError(f"formula {shown!r}: {error}") from None
@@ -75,42 +75,43 @@ class _Reader:
     def read(self, node: ast.expr, depth: int) -> sympy.Expr:
         if depth > MOST_DEPTH:
             raise InputError(f"it nests more than {MOST_DEPTH} levels deep")
-        return _in_floats(self._translate(node, depth + 1))
+        return self._translate(node, depth + 1)
 
     def _translate(self, node: ast.expr, depth: int) -> sympy.Expr:
         match node:
-            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-                return sympy.Float(number)
+            case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
+                return number(value)
             case ast.Name(id=name):
                 return self._named("lambda" if name == _LAMBDA else name)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-                return self.read(operand, depth) * (-1 if isinstance(sign, ast.USub) else 1)
+                return product(number(_sign(sign)), self.read(operand, depth))
             case ast.BinOp(op=ast.Add() | ast.Sub()):
                 return self._sum(node, depth)
             case ast.BinOp(op=ast.Mult(), left=left, right=right):
-                return self.read(left, depth) * self.read(right, depth)
+                return product(self.read(left, depth), self.read(right, depth))
             case ast.BinOp(op=ast.Div(), left=left, right=right):
-                return self.read(left, depth) * _power(self.read(right, depth), sympy.S.NegativeOne)
+                return product(self.read(left, depth), power(self.read(right, depth), number(-1.0)))
             case ast.BinOp(op=ast.Pow(), left=left, right=right):
-                return _power(self.read(left, depth), self.read(right, depth))
+                return power(self.read(left, depth), self.read(right, depth))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._call(name, arguments, depth)
         raise InputError("only numbers, names, + - * / ^, brackets and functions such as exp(x) are allowed")
 
     def _sum(self, node: ast.expr, depth: int) -> sympy.Expr:
         """A chain of + and −, which counts as one level however long it is."""
-        terms = []
+        signed = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-            terms.append(self.read(node.right, depth) * (-1 if isinstance(node.op, ast.Sub) else 1))
+            signed.append((self.read(node.right, depth), _sign(node.op)))
             node = node.left
-        return positive_part(sympy.Add(self.read(node, depth), *terms))
+        terms, signs = zip((self.read(node, depth), 1.0), *reversed(signed), strict=True)
+        return positive_part(total(terms, signs))
 
     def _named(self, name: str) -> sympy.Expr:
         if name not in self.known:
             names = self.names if len(self.names) <= 16 else [*self.names[:3], "...", self.names[-1]]
             raise InputError(f"{name!r} is unknown; the names are {', '.join([*names, *self.values])}")
         meaning = self.known[name]
-        return meaning if isinstance(meaning, sympy.Symbol) else sympy.Float(meaning)
+        return meaning if isinstance(meaning, sympy.Symbol) else number(meaning)
 
     def _call(self, name: str, arguments: list[ast.expr], depth: int) -> sympy.Expr:
         functions, key = _OF_ONE | _OF_SEVERAL, name.lower()
@@ -123,31 +124,9 @@ class _Reader:
         return functions[key](*(self.read(argument, depth) for argument in arguments))
 
 
-def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    if not exponent.is_Number:
-        if base.is_Number and not base > 0:
-            raise InputError(f"a number raised to a variable power must be above 0; got {float(base):g}")
-        return base**exponent
-    power = float(exponent)
-    if abs(power) > LARGEST_EXPONENT:
-        raise InputError(f"an exponent may be {LARGEST_EXPONENT} at most in size; got {power:g}")
-    if base.is_Number and base.is_zero and power < 0:
-        raise InputError("it divides by zero")
-    return base ** (sympy.Integer(int(power)) if power.is_integer() else exponent)
+def _sign(operator: ast.AST) -> float:
+    return -1.0 if isinstance(operator, ast.Sub | ast.USub) else 1.0
 
 
-def _in_floats(expression: sympy.Expr) -> sympy.Expr:
-    """Keep every number within floating point, so that SymPy never starts on exact arithmetic without end."""
-    unreal = InputError("a part of it is too large, or is not a real number")
-    if expression.has(sympy.I, sympy.zoo, sympy.nan):
-        raise unreal
-    numbers = expression.atoms(sympy.Number)
-    if not all(math.isfinite(float(number)) for number in numbers):
-        raise unreal
-    if not expression.free_symbols:
-        value = float(evaluator(expression, [])())
-        if not math.isfinite(value):
-            raise unreal
-        return sympy.Float(value)
-    long = [n for n in numbers if n.is_Rational and max(abs(n.p), n.q) > LARGEST_EXPONENT]
-    return expression.xreplace({number: sympy.Float(number) for number in long})
+def _negative(term: sympy.Expr) -> sympy.Expr:
+    return product(number(-1.0), term)

@@ -43,9 +43,7 @@ class Potential:
         name: str = "custom",
     ) -> None:
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
-        given = Opaque(f, grad, dim)
-        vetting.check_shapes(given.f, given.grad, dim)
-        self._assemble_continued(given, dim, name, source=(f, grad))
+        self._assemble_continued(Opaque(f, grad, dim), dim, name, source=(f, grad))
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim)
         self._noted: Array | None = self._probe_values()
@@ -147,7 +145,6 @@ class Potential:
                 label, vetting.quiet(label, vetting.overflowing(label, function, True)), x.shape, x
             )
         given = Opaque(lambda x: np.asarray(v(x))[:, 0], dv, 1)
-        vetting.check_shapes(given.f, given.grad, 1)
         line = cls.continued(given, 1, name, source=(v, dv)).summable()
         share = None if f_star is None else checks.finite("f_star", f_star) / dim
         line.declare("given", f_star=share, growth=growth)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
 import sympy
 
 from flmc_theory import checks, formulas
@@ -35,10 +34,11 @@ def formula_potential(
     expression = formulas.parse(typed, ["x", *names], values)
     name = " ".join(text.split()) + "".join(f", {key} = {value:g}" for key, value in values.items())
 
-    if expression.free_symbols <= {_X}:
+    named = expression.atoms(sympy.Symbol)
+    if named <= {_X}:
         share = None if f_star is None else checks.finite("f_star", f_star) / (dim or 1)
         return _line(expression, name).declare("given", f_star=share, growth=growth).with_dim(dim or 1)
-    if _X in expression.free_symbols:
+    if _X in named:
         raise InputError(
             "a formula uses either x alone, summed over the coordinates, or x1, x2, ...; not both"
         )
@@ -46,7 +46,7 @@ def formula_potential(
         raise InputError(f"dim must be {highest} for a formula that names x{highest}; got {dim}")
     symbols = [sympy.Symbol(f"x{axis + 1}") for axis in range(min(dim or highest, highest + 1))]
     for symbol in symbols:
-        if symbol not in expression.free_symbols:
+        if symbol not in named:
             raise InputError(
                 f"f has no minimum that confines: in d = {dim or highest} it does not depend on {symbol}"
             )
@@ -54,7 +54,9 @@ def formula_potential(
     if terms and len(symbols) > 1:
         first = {term: axis for axis, term in reversed(list(enumerate(terms, 1)))}
         lines = {term: _line(term, f"the term in x{axis} of {name}") for term, axis in first.items()}
-        potential = Potential.sum_of([lines[term] for term in terms], name, source=sympy.srepr(expression))
+        potential = Potential.sum_of(
+            [lines[term] for term in terms], name, source=formulas.outline(expression)
+        )
     else:
         potential = _potential(expression, symbols, name)
     return potential.declare("given", f_star=f_star, growth=growth)
@@ -68,20 +70,20 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
         if len(term.free_symbols) != 1:
             return None
         (symbol,) = term.free_symbols
-        shares[symbol].append(term.xreplace({symbol: _X}))
-    return [sympy.Add(constant / len(symbols), *share) for share in shares.values()]
+        shares[symbol].append(formulas.substituted(term, symbol, _X))
+    return [formulas.total([constant / len(symbols), *share]) for share in shares.values()]
 
 
 def _potential(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
     formula = formulas.Formula(expression, [symbol.name for symbol in symbols])
     x = sample_points(len(symbols))
-    undefined = np.isnan(formula.values(x))
+    undefined = formula.is_undefined(x)
     if undefined.any():
         raise InputError(
             f"the formula is not a number at x = {show_point(x[undefined][0])}; "
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
-    potential = Potential.continued(Written(formula), len(symbols), name, source=sympy.srepr(expression))
+    potential = Potential.continued(Written(formula), len(symbols), name, source=formulas.outline(expression))
     potential.find_landmarks = partial(landmarks, expression, symbols)
     potential.written_growth = round(_degree(expression), 12)
     return potential

@@ -83,7 +83,7 @@ def _local_exponent(approach: Approach) -> tuple[list[Array], Array, Array]:
     local = np.log(steps[1:] / steps[:-1]) / np.log(_BACK)
     drift, earlier = np.abs(np.diff(local, axis=0)) / (1 - _BACK)
     # A lower power's drift dies away like a power of r. A logarithmic factor's does not, and never settles.
-    settles = ((drift < 2e-4) | (drift < _BACK**0.5 * earlier)) & (np.abs(local[0]) > 2 * drift + 1e-3)
+    settles = ((drift < 1e-3) | (drift < _BACK**0.5 * earlier)) & (np.abs(local[0]) > 2 * drift + 1e-3)
     last_step = np.abs(steps[0] / slopes[0])
     is_level = (last_step < 1e-6) | ((local < -3).all(axis=0) & (last_step < 1e-3))
     return gradients[:2], np.where(is_level, 0, local[0]), np.select([is_level, settles], [0, drift], np.inf)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -71,6 +71,11 @@ class Opaque:
         self._with_warnings = vetting.overflowing("f", f, False), vetting.overflowing("grad", grad, True)
         self.f: Function = vetting.quiet("f", self._with_warnings[0])
         self.grad: Function = vetting.quiet("grad", self._with_warnings[1])
+        vetting.check_shapes(self.f, self.grad, dim)
+        self.f, self.grad = (
+            partial(_across_zero, function) if np.isnan(function(np.zeros((1, dim)))).any() else function
+            for function in (self.f, self.grad)
+        )
 
     @cached_property
     def centre(self) -> Array:
@@ -124,6 +129,17 @@ class Opaque:
             for function in self._with_warnings:
                 function(x)
         return Counter(fault for fault in faults if fault in ("overflow", "underflow"))
+
+
+def _across_zero(function: Function, x: Array) -> Array:
+    """The mean of the two sides where a zero coordinate gives 0/0, as in x/‖x‖."""
+    result = function(x)
+    if np.isnan(result).any():
+        rows = np.isnan(result).reshape(len(x), -1).any(axis=1) & ~x.all(axis=1)
+        if rows.any():
+            aside = np.where(x[rows] == 0, 1e-30, 0)
+            result[rows] = (function(x[rows] + aside) + function(x[rows] - aside)) / 2
+    return result
 
 
 def scattered_points(dim: int) -> Array:

@@ -85,13 +85,22 @@ def test_one_minus_a_probability_keeps_its_digits(formula, value, slope):
         ("(x+1)^2 - x^2 + (1+x^2)^0.6", 1.2),
         ("(x/3+1)^2 - x^2/9 + (1+x^2)^0.6", 1.2),
         ("(1+x^2)^1.5 - abs(x)^3", 1),
-        ("sqrt(1+x1^2+x2^2) - sqrt(x1^2+x2^2) + 2*log(1+x1^2+x2^2)", 0),
     ],
 )
 def test_cancellation_is_neither_growth_nor_flatness(formula, growth):
     potential = Potential.from_formula(formula)
     assert (potential.growth, potential.unknown_beyond) == (growth, math.inf)
     assert_matches(potential, formula, 1e-4)
+
+
+def test_cancellation_is_mended_in_the_plane():
+    formula = "sqrt(1+x1^2+x2^2) - sqrt(x1^2+x2^2) + 2*log(1+x1^2+x2^2)"
+    assert_matches(Potential.from_formula(formula), formula, 1e-4)
+
+
+def test_a_gradient_that_is_0_over_0_at_the_origin_is_the_mean_of_its_sides():
+    cone = Potential(lambda x: np.linalg.norm(x, axis=1), lambda x: x / np.linalg.norm(x, axis=1)[:, None], 2)
+    assert cone.grad(np.array([[0.0, 0], [0, 2]])).tolist() == [[0, 0], [0, 1]]
 
 
 def test_a_sum_stays_separable_under_a_constant_factor():
@@ -238,3 +247,25 @@ def test_a_continued_potential_pickles_and_keeps_its_fingerprint():
     copy = pickle.loads(cloudpickle.dumps(naive))
     assert copy.f(np.array([[1e5, -1e3]]))[0] == pytest.approx(101_000 - 2 * math.log(2), rel=1e-12)
     assert copy.fingerprint == naive.fingerprint is not None
+
+
+@pytest.mark.parametrize(
+    ("formula", "centre", "series"),
+    [
+        ("x/tanh(x)", 0, (1, 0, 1 / 3)),
+        ("(x - 2)/(exp(x - 2) - 1) + (x - 2)^2", 2, (1, -1 / 2, 13 / 12)),
+        ("(1 - cos(x))/x^2 + x^2", 0, (1 / 2, 0, 23 / 24)),
+        ("log(sinh(x)/x)", 0, (0, 0, 1 / 6)),
+    ],
+)
+def test_a_removable_singularity_is_removed(formula, centre, series):
+    potential, taylor = Potential.from_formula(formula), np.polynomial.Polynomial(series)
+    offsets = np.array([0, 1e-200, -1e-20, 1e-12, -1e-8, 1e-5])
+    assert potential.v(centre + offsets) == pytest.approx(taylor(offsets), abs=1e-8)
+    assert potential.dv(centre + offsets) == pytest.approx(taylor.deriv()(offsets), abs=1e-8)
+
+
+def test_a_pickled_formula_rounds_exactly_as_the_original():
+    potential = Potential.from_formula("sin(3*x)/7 + x^4/3 - log(1 + erf(x)) + 0.1*x + cos(x)")
+    copy, x = pickle.loads(cloudpickle.dumps(potential)), np.linspace(-50, 50, 999)
+    assert (copy.dv(x) == potential.dv(x)).all()
