@@ -145,7 +145,7 @@ class Program:
                 self.steps.append((slot, operation, inputs, set(inputs) - needed))
                 needed.update(inputs)
                 if slot in plainly_needed and operation not in _FORGIVING:
-                    plainly_needed.update(inputs)
+                    plainly_needed.update(inputs[:1] if operation is wide.rescaled else inputs)
         self.steps.reverse()
         self.forgiven = needed - plainly_needed
 

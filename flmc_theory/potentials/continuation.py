@@ -168,9 +168,11 @@ class Continuation:
         of_f, of_gradient = (
             self._last(has, rays, edge, top) for has in (source.has_value, source.has_gradient)
         )
-        end = np.maximum(edge, _MARGIN * np.maximum(of_f, of_gradient) * (1 + 1e-12))
+        # Differences of an f that is about to fail too would be noise.
+        f_lasts = (of_f > of_gradient) & ((of_f == top) | (of_f > 4 * of_gradient))
+        end = np.maximum(edge, _MARGIN * np.where(f_lasts, of_f, of_gradient) * (1 + 1e-12))
         overflows = ~(np.abs(source.f(self._at(rays, edge))) < _HUGE)
-        return _Reach(np.where(overflows, np.inf, edge), end, (of_gradient >= of_f) | (end == edge))
+        return _Reach(np.where(overflows, np.inf, edge), end, ~f_lasts | (end == edge))
 
     def _last(self, holds: Test, rays: Array, low: Array, high: Array, rungs: float = _RUNGS) -> Array:
         """`high` where the test holds there, and else the last rung from `low` on at which it does."""
