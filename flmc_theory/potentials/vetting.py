@@ -100,12 +100,14 @@ def check_gradient(f: Function, grad: Function, dim: int) -> None:
     claimed = np.einsum("ij,ij->i", slope, u)
     steps = np.geomspace(1e-2, 1e-8, 7)[:, None]
     measured = np.array([f(x + step * u) - f(x - step * u) for step in steps]) / (2 * steps)
-    rounding = 1e-15 * np.abs(value) / steps
+    is_single = bool((value == value.astype("f4")).all())
+    rounding = (1e-7 if is_single else 1e-15) * np.abs(value) / steps
+    tolerance = 100 * _TOLERANCE if is_single else _TOLERANCE
     size = np.linalg.norm(slope, axis=1) / np.sqrt(dim)
     floor = 1e-3 * np.median(np.abs(measured[2]))
     error = np.abs(measured - claimed)
     # Only a step whose rounding is small, or else the longest step, can vouch for the gradient.
-    agrees = (error <= _TOLERANCE * (size + floor)).any(axis=0) | (error[0] <= 10 * rounding[0])
+    agrees = (error <= tolerance * (size + floor)).any(axis=0) | (error[0] <= 10 * rounding[0])
     wrong = np.flatnonzero(~agrees & np.isfinite(measured).all(axis=0))
     if len(wrong):
         at = wrong[0]
