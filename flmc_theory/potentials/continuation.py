@@ -55,6 +55,11 @@ class Continuation:
         anchor = reach.edge if self._survey.is_rough else reach.end
         return self._nearest(np.where(self._survey.trends.is_known, np.inf, anchor))
 
+    def is_untouched(self, x: Array) -> Array:
+        """Whether each point (..., d) lies nearer than every edge."""
+        edge = math.inf if self._survey is None else self._survey.reach.edge.min()
+        return np.hypot.reduce(np.abs(x - self.source.centre), axis=-1) < 0.9 * edge
+
     def _nearest(self, radii: Array) -> float:
         assert self._survey is not None
         rays, radii = self._survey.rays[np.isfinite(radii)], radii[np.isfinite(radii)]

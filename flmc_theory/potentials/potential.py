@@ -333,6 +333,10 @@ class Potential:
         own = math.inf if self._continuation is None else self._continuation.unknown_beyond
         return min([own, *(factor.unknown_beyond for factor in self._parts)])
 
+    def shows_detail(self, x: Array) -> Array:
+        """Whether f is computed at each point (..., d). Where it is continued, only its trend is f's."""
+        return self._continuation.is_untouched(x) if self._continuation else np.ones(x.shape[:-1], dtype=bool)
+
     @property
     def constants(self) -> dict[str, float]:
         """Those of gamma, M, m and b that are known without a search, at c = 1."""

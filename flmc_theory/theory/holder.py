@@ -150,8 +150,9 @@ def _value_at(quotient: float, pair: Array) -> str:
 
 
 def _resolved(potential: Potential, x: Array, y: Array) -> Array:
-    """Whether two points lie so far apart that their own rounding cannot spoil a quotient."""
-    return norm(x - y) >= np.maximum(1e-9 * size(x), 30 * finest_gap(potential, x))
+    """Whether two points lie so far apart that neither rounding nor continuation can spoil a quotient."""
+    least = np.where(potential.shows_detail(x), 1e-9, 0.1) * size(x)
+    return norm(x - y) >= np.maximum(least, 30 * finest_gap(potential, x))
 
 
 def _quotient(potential: Potential, gamma: float, x: Array, y: Array, at_x: Array, at_y: Array) -> Array:

@@ -47,6 +47,7 @@ def rough_spots(potential: Potential) -> Spots:
     along = np.vstack([np.tile(slant, (len(marked), 1)), steps / norm(steps)[:, None]])
     gaps = finest_gap(potential, x)[:, None] * RUNGS
     points, slopes = on_windows(potential.grad, x[:, None], gaps[..., None] * along[:, None])
+    slopes[~potential.shows_detail(x)] = np.nan
     return Spots(x, along, gaps, points, slopes, trail.reshape(-1, 2, dim))
 
 
@@ -64,6 +65,7 @@ def _stand_out(potential: Potential) -> tuple[Array, Array]:
     rounding = 2**_ORDER * precision(potential) * maximum_filter1d(norm(slopes), 2 * _ORDER)[:, middle]
     bends = np.nan_to_num(norm(np.diff(slopes, _ORDER, axis=1)), posinf=0)
     peaks = (bends == maximum_filter1d(bends, _ORDER)) & (bends > rounding)
+    peaks &= potential.shows_detail(x[:, middle])
     around = np.array([median_filter(line, 4 * _ORDER + 1) for line in bends]) + rounding
     spacing = np.diff(offsets)[_ORDER // 2 : -(_ORDER // 2)]
     scores = [np.where(peaks, score, 0).ravel() for score in (bends / around, bends / spacing)]

@@ -75,3 +75,27 @@ def test_an_oscillating_gradient_has_its_m_below_the_troughs():
     assert not found.holder
     assert 1.3 < found.m <= 1.5
     assert found.b == 0
+
+
+def test_functions_wholly_in_single_precision_are_accepted_and_audited():
+    def single(function):
+        return lambda x: function(x.astype("f4"))
+
+    v, dv = single(lambda x: (1 + x * x) ** 0.6), single(lambda x: 1.2 * x * (1 + x * x) ** -0.4)
+    found = ft.audit(ft.Potential.separable(v, dv), alpha=2)
+    assert (found.M, found.dissipative) == (pytest.approx(1.2 * 2**0.8, rel=1e-3), True)
+    with pytest.raises(ft.InputError, match="does not match"):
+        ft.Potential.separable(v, lambda x: 1.05 * dv(x))
+
+
+def test_the_seams_of_a_continued_mixture_are_no_kinks():
+    means = np.array([[2.0, 0], [-2, 1]])
+
+    def weights(x):
+        return np.exp(-((x[:, None] - means) ** 2).sum(axis=2) / 2)
+
+    def grad(x):
+        return x - weights(x) @ means / weights(x).sum(axis=1, keepdims=True)
+
+    found = ft.audit(ft.Potential(lambda x: -np.log(weights(x).sum(axis=1)), grad, 2), alpha=2)
+    assert (found.M, found.m, found.b) == pytest.approx((3.25, 0.9, 12.5), rel=1e-4)
