@@ -148,6 +148,11 @@ class Program:
                     plainly_needed.update(inputs[:1] if operation is wide.rescaled else inputs)
         self.steps.reverse()
         self.forgiven = needed - plainly_needed
+        self.rounded: set[int] = set()  # a variable, a number, and their signs and maxima are exact
+        for slot, operation, inputs, _ in self.steps:
+            negates = operation is np.multiply and self.numbers[inputs[0]] == -1
+            if not (negates or operation in (np.absolute, np.maximum)) or not self.rounded.isdisjoint(inputs):
+                self.rounded.add(slot)
 
     def in_floats(self, variables: Sequence[Array]) -> tuple[list[Array], Any]:
         """The results, and the points at which float64's range may have spoilt them (or False)."""
@@ -183,9 +188,7 @@ class Program:
             arguments = [values[inner] for inner in inputs]
             if jitter and operation is np.add and slot not in self.forgiven:
                 arguments = [
-                    u._replace(m=u.m * (1 + jitter * np.sin(inner * inner)))
-                    if inner >= len(variables) and self.numbers[inner] is None
-                    else u
+                    u._replace(m=u.m * (1 + jitter * np.sin(inner * inner))) if inner in self.rounded else u
                     for inner, u in zip(inputs, arguments, strict=True)
                 ]
             values[slot] = wide.OPERATIONS[operation](*arguments)

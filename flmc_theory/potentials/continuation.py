@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import boxcox
 
-from flmc_theory.arrays import Array
+from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials import tail_model
 from flmc_theory.potentials.rays import directions, show_point
@@ -97,16 +97,18 @@ class Continuation:
     def _at(self, rays: Array, radii: Array) -> Array:
         return self.source.centre + radii[:, None] * rays
 
-    def _split(self, x: Array, function: Test, survey: _Survey) -> tuple[Array, Array, Array, Array, _Reach]:
+    def _split(
+        self, x: Array, function: Function, survey: _Survey
+    ) -> tuple[Array, Array, Array, Array, _Reach]:
         """`function` where it can be used, and the other rows with their rays, radii and reach."""
         offset = x - self.source.centre
         if x.shape[1] == 1:
             edge_right, edge_left = survey.reach.edge
-            beyond = (offset[:, 0] > edge_right) | (offset[:, 0] < -edge_left)
-            rows = np.flatnonzero(beyond)
+            rows = np.flatnonzero((offset > edge_right) | (offset < -edge_left))
             rows = rows[np.isfinite(offset[rows, 0])]
-            result = function(np.where(beyond[:, None], self.source.centre, x) if len(rows) else x)
-            result[np.flatnonzero(np.isinf(offset[:, 0])) if len(rows) else []] = np.nan
+            safe = x.astype(float)
+            safe[rows] = self.source.centre  # where the math module does not raise, row by row
+            result = function(safe)
             side = (offset[rows, 0] < 0).astype(int)
             return result, rows, survey.rays[side], np.abs(offset[rows, 0]), _pick(survey.reach, side)
         result = function(x)

@@ -50,6 +50,7 @@ def assert_matches(potential, formula, tolerance, radii=RADII):
         "-log((1+x^2)*exp(-(x-3)^2/2) + 0.3*x^4*exp(-(x+3)^2/0.5))",
         "-log(exp(-x^2)^0.6 + (exp(-(x-1)^2) + exp(-2*x^2))^0.3)",
         "x/tanh(x)",
+        "(1+x^2)^0.6 + (max(x, 1) - 1)^1.1 + (x - min(x, 2))^1.1",
         "x*tanh(x) + asinh(exp(x))",
         "(1 + x^8)^0.15",
         "(1+x^2)^0.6 - log(1 - 1/(1+exp(-x))) - log(exp(2*x)/(1+exp(2*x)))",
