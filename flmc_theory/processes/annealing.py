@@ -79,7 +79,10 @@ def _to_fit(sampler: Sampler, x: Array) -> Array:
 
 
 def _unsettled(sampler: Sampler) -> InputError:
-    return InputError(f"draws from π do not settle for {sampler.potential.name} at beta = {sampler.beta:g}")
+    return InputError(
+        f"draws from π do not settle for {sampler.potential.name} at beta = {sampler.beta:g}: particles pass "
+        "too slowly between its parts"
+    )
 
 
 def _sample_size_share(log_weights: Array) -> float:
@@ -104,7 +107,8 @@ def _pilot(potential: Potential, beta: float) -> Sampler:
     followed = islice(product(wells, range(potential.dim)), _MOST_VALLEYS)
     valleys = tuple(Valley(potential, beta, well, axis) for well, axis in followed)
     sampler = _fitted(replace(plain, reference=heavier, valleys=valleys), rng)
-    assert sampler is not None
+    if sampler is None or sampler.final_moves > _patience(sampler):
+        raise _unsettled(plain)
     return sampler
 
 
@@ -146,9 +150,15 @@ def _fitted(sampler: Sampler, rng: np.random.Generator) -> Sampler | None:
     return None if _needs_scale_free_moves(sampler, x) else sampler
 
 
+def _patience(sampler: Sampler) -> float:
+    """The most moves in which a start must be forgotten. A slower sampler may never reach parts of π."""
+    return min(max(_QUICK_MOVES, sampler.potential.dim / 2) * (6 if sampler.scale_free else 1), _MOST_MOVES)
+
+
 def _needs_scale_free_moves(sampler: Sampler, x: Array) -> bool:
-    slow = sampler.final_moves > max(_QUICK_MOVES, min(x.shape[1], _MOST_MOVES) / 2)
-    return not sampler.scale_free and (slow or remoteness(x).max() > _REMOTE)
+    return not sampler.scale_free and (
+        sampler.final_moves > _patience(sampler) or remoteness(x).max() > _REMOTE
+    )
 
 
 def _require_within_reach(sampler: Sampler, x: Array) -> None:
@@ -161,23 +171,29 @@ def _require_within_reach(sampler: Sampler, x: Array) -> None:
         )
 
 
-def _watched(sampler: Sampler, x: Array) -> Array:
-    """f, some coordinates and their squared offsets, by which settling is judged."""
-    some = x[:, :_WATCHED_AXES]
-    if sampler.scale_free:  # the coordinates themselves may have no mean
-        some = np.arcsinh((some - sampler.wells[0, :_WATCHED_AXES]) / sampler.widths[:_WATCHED_AXES])
-    return np.column_stack([sampler.potential.f(x), some, (some - np.median(some, axis=0)) ** 2])
+def _watched(sampler: Sampler, x: Array, earlier: Array) -> Array:
+    """f, some coordinates and their squared offsets, by which settling since `earlier` is judged."""
+    centre = np.median(earlier[:, :_WATCHED_AXES], axis=0)
+    offsets, before = x[:, :_WATCHED_AXES] - centre, np.abs(earlier[:, :_WATCHED_AXES] - centre)
+    if not sampler.scale_free:
+        return np.column_stack([sampler.potential.f(x), offsets, offsets**2])
+    # The coordinates may have no mean. And if the outermost particles stay out, others cannot get there.
+    outermost = np.abs(offsets) > np.quantile(before, 0.98, axis=0)
+    offsets = np.arcsinh(offsets / np.median(before, axis=0))
+    return np.column_stack([sampler.potential.f(x), offsets, offsets**2, outermost.any(axis=1)])
 
 
 def _forget(sampler: Sampler, x: Array, rng: np.random.Generator) -> tuple[Array, Sampler]:
     """Move at π until the particles no longer recall their start, and note how long that took."""
 
+    earlier = x
+
     def scores(points: Array) -> Array:
-        values = _watched(sampler, points)
+        values = _watched(sampler, points, earlier)
         return (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)
 
     start, moves = scores(x), 0
-    while moves < 2 or (moves < _MOST_MOVES and (start * scores(x)).mean(axis=0).max() > 0.1):
+    while moves < 2 or (moves <= _patience(sampler) and (start * scores(x)).mean(axis=0).max() > 0.1):
         x, acceptance = sampler.move(x, 1.0, rng)
         sampler, moves = sampler.tuned(acceptance), moves + 1
     _require_within_reach(sampler, x)
@@ -205,7 +221,7 @@ def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> La
         while True:
             halfway, x = x, moved(x, moves)
             _require_within_reach(sampler, x)
-            change = _watched(sampler, x) - _watched(sampler, halfway)
+            change = _watched(sampler, x, halfway) - _watched(sampler, halfway, halfway)
             if (
                 not (np.abs(change.mean(axis=0)) > 4 * change.std(axis=0) / np.sqrt(count)).any()
                 or count < 100

@@ -13,21 +13,21 @@ from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
 
 _SPACING = 0.3  # of the nodes, in asinh(offset ÷ width)
-_MOST_NODES = 100  # on each side, which reach 5e12 widths
+_MOST_NODES = 200  # on each side, which reach 4e25 widths
 _DEPTH = 25.0  # the valley ends where its mass has fallen by e to this power
 _FLATTENING = 0.7  # of the proposal, since that mass is only a guess
 
 
-def axis_widths(potential: Potential, beta: float, point: Array) -> Array:
-    """How far along each axis βf has risen by ½."""
+def axis_widths(potential: Potential, beta: float, point: Array, guess: Array | float = 1.0) -> Array:
+    """How far along each axis βf has risen by ½, if that is within a factor 2^40 of `guess`."""
     low, high = np.full(potential.dim, -40.0), np.full(potential.dim, 40.0)
     bottom = potential.f(point[None])
     for _ in range(9):
         middle = (low + high) / 2
-        offsets = np.diag(2**middle)
+        offsets = np.diag(guess * 2**middle)
         rise = np.minimum(potential.f(point + offsets), potential.f(point - offsets)) - bottom
         low, high = np.where(beta * rise < 0.5, [middle, high], [low, middle])
-    return 2**high
+    return guess * 2**high
 
 
 class Valley:
@@ -64,7 +64,8 @@ def _followed(
         step = well[axis] + side * unit * np.sinh(_SPACING * node) - point[axis]
         if node:
             reached = _lowest(potential, beta, point + step * heading, widths * free)
-            point, widths, heading = reached, axis_widths(potential, beta, reached), (reached - point) / step
+            point, heading = reached, (reached - point) / step
+            widths = axis_widths(potential, beta, point, widths)
         log_density = np.log(widths[free]).sum() - beta * potential.f(point[None])[0]
         found.append((point, widths, np.nan_to_num(log_density, nan=-1e300, neginf=-1e300)))
         log_mass = found[-1][2] + _SPACING * node
