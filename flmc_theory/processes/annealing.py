@@ -134,8 +134,12 @@ def _fitted(sampler: Sampler, rng: np.random.Generator) -> Sampler | None:
         x, sampler = _forget(sampler, x, rng)
         if _needs_scale_free_moves(sampler, x):
             return None
-        x = _to_fit(sampler, x)
-        spread = x.var(axis=0)[:_WATCHED_AXES]
+        spread = _to_fit(sampler, x).var(axis=0)[:_WATCHED_AXES]
+        if pieces == 1:
+            x = _to_fit(sampler, x)
+        elif sampler.potential.growth > 0:  # a hotter law shows where the valley leads beyond π's bulk
+            hotter = replace(sampler, beta=sampler.beta / 2)
+            x = np.vstack([x, _temper(hotter, _PILOT_SIZE, rng, fit=True)[0]])
         sampler = replace(sampler, reference=fitted_reference(x, wells, pieces, first, rng))
         x, sampler = _temper(sampler, _PILOT_SIZE, rng, fit=True)
         # One Student law per well cannot follow a curved valley, whose arms then fill too slowly.

@@ -93,10 +93,14 @@ def fitted_reference(x: Array, wells: Array, pieces: int, wide: Mixture, rng: np
     """A Student law on each of about `pieces` clusters per well, with a tenth of the mass left to `wide`."""
     parts = _by_well(x, wells)
     if pieces > 1:
-        units, centres = x.std(axis=0), rng.choice(x, pieces * len(wells), replace=False)
+        middle = np.median(x, axis=0)
+        units = np.median(np.abs(x - middle), axis=0)
+        z = np.arcsinh((x - middle) / units)  # so that a few remote particles do not take all the pieces
+        centres = rng.choice(z, pieces * len(wells), replace=False)
         for _ in range(20):  # k-means
-            parts = [part * units for part in _by_well(x / units, centres / units) if len(part)]
+            parts = [part for part in _by_well(z, centres) if len(part)]
             centres = np.array([part.mean(axis=0) for part in parts])
+        parts = [middle + units * np.sinh(part) for part in parts]
     parts = [part for part in parts if len(part) > 10 + 2 * min(x.shape[1], _FULL_COVARIANCE_UP_TO)] or [x]
     shares = np.r_[[len(part) for part in parts], 0.1 * len(x) * wide.shares]
     means = [part.mean(axis=0) for part in parts]

@@ -27,7 +27,7 @@ def logarithm(power):
         ("1.25*log(1+x1^2+x2^2)", 5, 4.36),
         ("0.75*log(1+x1^2) + (x2-2*x1)^2/2", student_mean(0.75, 1) + 0.5, 2.4),
         ("1.5*log(1+x1^2) + (x2-x1^2)^2/2", student_mean(1.5, 1) + 0.5, 1.25),
-        ("x1^2/18 + x2^2*exp(-x1)/2 + x1/2", 1, 1.25),
+        ("x1^2/18 + (x2^2+x3^2)*exp(-x1)/2 + x1", 1.5, 2),
     ],
 )
 def test_coupled_draws_cover_the_mean_of_f(formula, truth, wrong):
