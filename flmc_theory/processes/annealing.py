@@ -156,7 +156,7 @@ def _fitted(sampler: Sampler, rng: np.random.Generator) -> Sampler | None:
 
 def _patience(sampler: Sampler) -> float:
     """The most moves in which a start must be forgotten. A slower sampler may never reach parts of π."""
-    return min(max(_QUICK_MOVES, sampler.potential.dim / 2) * (6 if sampler.scale_free else 1), _MOST_MOVES)
+    return min(max(_QUICK_MOVES, sampler.potential.dim / 2) * (4 if sampler.scale_free else 1), _MOST_MOVES)
 
 
 def _needs_scale_free_moves(sampler: Sampler, x: Array) -> bool:
