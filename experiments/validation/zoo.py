@@ -3,10 +3,10 @@
 python -m experiments.validation.zoo [NAME ...]
 """
 
-import itertools
 import math
 import re
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -82,44 +82,48 @@ def agree(one: ft.Estimate, other: ft.Estimate) -> bool:
     return one.lower - slack <= other.upper and other.lower - slack <= one.upper
 
 
-def examine(entry: Entry) -> dict[str, tuple[str, str]]:
-    """By form: "right", "wrong" or "refused", and why."""
+def examine(entry: Entry) -> Iterator[tuple[str, str, str]]:
+    """Each form's name, whether it is "right", "wrong" or "refused", and why."""
     f_star, gibbs = by_quadrature(entry)
     truth = ft.Estimate.around(gibbs, 1e-6 if entry.dim == 1 else 1e-3, "quadrature", "numerical")
-    outcomes, results = {}, dict[str, Any]()
+    results = dict[str, Any]()
     for form, build, x0 in forms(entry):
         try:
             setting = ft.Setting(build(), beta=BETA, eta=entry.eta, steps=STEPS, x0=x0)
             found = ft.decompose(setting, q=1.2, paths=PATHS, workers=1)
+            audit = ft.audit(setting.potential)
         except ft.InputError as error:
-            outcomes[form] = "refused", str(error)
+            yield form, "refused", str(error)
             continue
-        audit = ft.audit(setting.potential)
         faults = (
             [] if agree(found.terms["gibbs"], truth) else [f"gibbs {found.terms['gibbs']} for {gibbs:.7g}"]
         )
         if not math.isclose(setting.potential.f_star, f_star, rel_tol=1e-7, abs_tol=1e-7):
             faults.append(f"f* {setting.potential.f_star:.9g} for {f_star:.9g}")
-        for (other, (earlier, audited)), name in itertools.product(results.items(), found.estimates):
-            if name in earlier.estimates and not agree(found.estimates[name], earlier.estimates[name]):
-                faults.append(f"{name} {found.estimates[name]}, {other} {earlier.estimates[name]}")
-            if name == "gibbs" and (audit.holder, audit.dissipative) != (audited.holder, audited.dissipative):
-                faults.append(f"the audit differs from {other}'s")
-        undecided = sum(str(estimate) == "undecided" for estimate in found.estimates.values())
-        outcomes[form] = ("wrong", "; ".join(faults)) if faults else ("right", f"{undecided} undecided")
-        if not faults:
-            results[form] = found, audit
-    return outcomes
+        verdicts = {"Hölder": audit.holder, "dissipative": audit.dissipative}
+        for other, (earlier, audited) in results.items():
+            for name, estimate in found.estimates.items():
+                if name in earlier and not agree(estimate, earlier[name]):
+                    faults.append(f"{name} {estimate}, {other} {earlier[name]}")
+            if verdicts != audited:
+                faults.append(f"audit {verdicts}, {other} {audited}")
+        if faults:
+            yield form, "wrong", "; ".join(faults)
+        else:
+            results[form] = found.estimates, verdicts
+            undecided = [name for name, estimate in found.estimates.items() if str(estimate) == "undecided"]
+            yield form, "right", f"undecided: {', '.join(undecided)}" if undecided else ""
 
 
 def main(names: list[str]) -> None:
     score = Counter[str]()
     for entry in KNOWN:
         if entry.name in names or not names:
-            for form, (outcome, why) in examine(entry).items():
+            began = time.process_time()
+            for form, outcome, why in examine(entry):
                 score[outcome] += 1
-                if why != "0 undecided":
-                    print(f"{entry.name}, {form}: {outcome}: {why}", flush=True)
+                print(f"{entry.name}, {form}: {outcome} ({time.process_time() - began:.0f} s) {why}", flush=True)
+                began = time.process_time()
     print(dict(score))
 
 
