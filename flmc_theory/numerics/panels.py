@@ -12,6 +12,7 @@ _ORDER = 12
 NODES, WEIGHTS = legendre.leggauss(_ORDER)
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(NODES, _ORDER - 1))
 _MOST_PANELS = 4000
+_MOST_NOISE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,21 @@ class Panels:
         """
         narrowest = 1e-9 * min(np.median(np.diff(edges)), 64 * width)
         pending = np.column_stack([edges[:-1], edges[1:]])
+        before = np.empty(0)
         while len(pending) and len(edges) < _MOST_PANELS:
             middle, half = pending.mean(axis=1), np.diff(pending)[:, 0] / 2
             values = function(middle[:, None] + half[:, None] * NODES)
             remainder = np.abs(values @ _TO_LEGENDRE[-2:].T).max(axis=-1)
             rounding = 1e-14 * np.abs(middle) / half * np.ptp(values, axis=-1)  # of the nodes themselves
-            rough = (remainder > relative * np.abs(values).max(axis=-1) + absolute + rounding).any(axis=0)
-            rough &= half > narrowest + 1e-12 * np.abs(middle)
+            size = np.abs(values).max(axis=-1)
+            unresolved = remainder > relative * size + absolute + rounding
+            misfit = np.divide(remainder, size, out=np.zeros(size.shape), where=unresolved).max(axis=0)
+            rough = unresolved.any(axis=0) & (half > narrowest + 1e-12 * np.abs(middle))
+            if len(before):  # a tiny misfit that halving lessens in neither half is the function's own noise
+                rough &= ~np.tile(
+                    (before < _MOST_NOISE) & (8 * misfit.reshape(2, -1) > before).all(axis=0), 2
+                )
+            before = misfit[rough]
             middle, (left, right) = middle[rough], pending[rough].T
             edges = np.union1d(edges, middle)
             pending = np.column_stack([np.r_[left, middle], np.r_[middle, right]])
