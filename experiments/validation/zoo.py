@@ -100,17 +100,17 @@ def examine(entry: Entry) -> Iterator[tuple[str, str, str]]:
         )
         if not math.isclose(setting.potential.f_star, f_star, rel_tol=1e-7, abs_tol=1e-7):
             faults.append(f"f* {setting.potential.f_star:.9g} for {f_star:.9g}")
-        verdicts = {"Hölder": audit.holder, "dissipative": audit.dissipative}
-        for other, (earlier, audited) in results.items():
+        audited = {"M": audit.M, "growth": audit.growth, "dissipative": audit.dissipative}
+        for other, (earlier, its_audit) in results.items():
             for name, estimate in found.estimates.items():
                 if name in earlier and not agree(estimate, earlier[name]):
                     faults.append(f"{name} {estimate}, {other} {earlier[name]}")
-            if verdicts != audited:
-                faults.append(f"audit {verdicts}, {other} {audited}")
+            if not np.allclose([*audited.values()], [*its_audit.values()], rtol=0.01, equal_nan=True):
+                faults.append(f"audit {audited}, {other} {its_audit}")
         if faults:
             yield form, "wrong", "; ".join(faults)
         else:
-            results[form] = found.estimates, verdicts
+            results[form] = found.estimates, audited
             undecided = [name for name, estimate in found.estimates.items() if str(estimate) == "undecided"]
             yield form, "right", f"undecided: {', '.join(undecided)}" if undecided else ""
 
@@ -122,7 +122,9 @@ def main(names: list[str]) -> None:
             began = time.process_time()
             for form, outcome, why in examine(entry):
                 score[outcome] += 1
-                print(f"{entry.name}, {form}: {outcome} ({time.process_time() - began:.0f} s) {why}", flush=True)
+                print(
+                    f"{entry.name}, {form}: {outcome} ({time.process_time() - began:.0f} s) {why}", flush=True
+                )
                 began = time.process_time()
     print(dict(score))
 
