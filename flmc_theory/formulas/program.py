@@ -168,6 +168,9 @@ class Program:
                     if operation in _MAGNIFYING and inputs[0] in touched and self._magnifies(inputs):
                         size = np.abs(values[inputs[0]])
                         doubtful = doubtful | (size < _SMALLEST) | (size == np.inf)
+                    if faults and operation is np.power and (self.numbers[inputs[1]] or 0) < 0:
+                        # The quotient rule's 1/u² underflows long before the factors beside it overflow.
+                        doubtful = doubtful | (np.abs(values[slot]) < _SMALLEST)
                     touched.add(slot)
                     faults.clear()
                 for inner in spent:

@@ -177,7 +177,11 @@ class Continuation:
         )
         # Differences of an f that is about to fail too would be noise.
         f_lasts = (of_f > of_gradient) & ((of_f == top) | (of_f > 4 * of_gradient))
-        end = np.maximum(edge, _MARGIN * np.where(f_lasts, of_f, of_gradient) * (1 + 1e-12))
+        last = np.where(f_lasts, of_f, of_gradient)
+        # What fails soon after the edge, as σ′/(1 − σ) does, is noisy all the way there.
+        end = np.where(
+            (last == top) | (last > 4 * edge), np.maximum(edge, _MARGIN * last * (1 + 1e-12)), edge
+        )
         overflows = ~(np.abs(source.f(self._at(rays, edge))) < _HUGE)
         return _Reach(np.where(overflows, np.inf, edge), end, ~f_lasts | (end == edge))
 

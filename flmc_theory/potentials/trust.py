@@ -42,7 +42,7 @@ class Source(Protocol):
 class Written:
     """A formula, which fails only where its terms cancel far out."""
 
-    _NEAR = 64.0
+    _NEAR = 8.0
 
     def __init__(self, formula: "Formula") -> None:
         self.formula, self.centre = formula, np.zeros(len(formula.names))
@@ -101,7 +101,7 @@ class Opaque:
         error, size, _ = self._misfit(x, _COARSE)
         if error[0] <= 0.1 * _COARSE / _FINE * self._precision * size[0]:  # a longer step outruns noise
             return True
-        past, before = (self.centre + share * (x - self.centre) for share in (1.001, 0.97))
+        past, before = (self.centre + share * (x - self.centre) for share in (1.001, 0.9))
         if self.has_value(past)[0] and not self.has_gradient(past)[0]:
             return abs(self.f(past)[0] - self.f(x)[0]) <= 0.1 * self._misfit(before, _FINE)[1][0]
         return bool(self._range_faults(past) - self._range_faults(before))
