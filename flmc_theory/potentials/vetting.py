@@ -104,7 +104,7 @@ def check_gradient(f: Function, grad: Function, dim: int) -> None:
     rounding = (1e-7 if is_single else 1e-15) * np.abs(value) / steps
     tolerance = 100 * _TOLERANCE if is_single else _TOLERANCE
     size = np.linalg.norm(slope, axis=1) / np.sqrt(dim)
-    floor = 1e-3 * np.median(np.abs(measured[2]))
+    floor = 1e-3 * np.median(np.nan_to_num(np.abs(measured[2]), posinf=0))
     error = np.abs(measured - claimed)
     # Only a step whose rounding is small, or else the longest step, can vouch for the gradient.
     agrees = (error <= tolerance * (size + floor)).any(axis=0) | (error[0] <= 10 * rounding[0])

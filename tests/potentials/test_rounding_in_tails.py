@@ -35,3 +35,10 @@ def test_terms_that_cancel_from_near_by_are_continued_from_there():
     x = X[X > -100]
     potential = ft.Potential.from_formula("x + cosh(x) - sinh(x)")
     assert potential.v(x) == pytest.approx(x + np.exp(-x), rel=1e-6)
+
+
+def test_a_gradient_is_accepted_though_f_overflows_at_some_points_of_the_check():
+    def f(x):
+        return np.exp(2 * (x**2).sum(axis=1))
+
+    assert ft.Potential(f, lambda x: 4 * x * f(x)[:, None], dim=2).f_star == pytest.approx(1)
