@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 
 from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.rays import show_point
+from flmc_theory.potentials.rays import directions, show_point
 from flmc_theory.theory.probes import FARTHEST, Witness, extent, keeps_growing, probe_points, trusted_radius
 from flmc_theory.theory.rough_spots import rough_spots
-from flmc_theory.theory.rounding import norm, precision
+from flmc_theory.theory.rounding import norm, precision, size
 
 
 @lru_cache(maxsize=4)
@@ -61,6 +61,37 @@ def _weakest_on_sphere(potential: Potential, gamma: float, radius: float) -> tup
     return float(value * unit), radius * direction / norm(direction)
 
 
+def _pushed_outward(potential: Potential) -> Array | None:
+    """A far point with ⟨x, ∇f(x)⟩ < 0, if each of three far spheres has one.
+
+    Beside a curved valley such points fill an ever smaller angle, so moves of every size are tried.
+    """
+    dim, rng = potential.dim, np.random.default_rng(0)
+    radii = extent(potential) * np.geomspace(10, 1e6, 11)
+    radii = radii[radii <= trusted_radius(potential)][-3:]
+    if dim == 1 or len(radii) < 3:
+        return None
+    lines = directions(dim, most=max(2, min(24, 3000 // dim)))
+    lines = np.vstack([lines, -lines])
+
+    def by_pull(x: Array) -> tuple[Array, Array]:
+        """Points (radii, walkers, tries, d) put on their spheres and sorted by their pull, with that."""
+        x = radii[:, None, None, None] * x / norm(x)[..., None]
+        terms = x * potential.grad(x.reshape(-1, dim)).reshape(x.shape)
+        pull = (terms + 1e3 * precision(potential) * np.abs(terms)).sum(axis=3)
+        return np.take_along_axis(x, pull.argsort()[..., None], axis=2), np.sort(pull)
+
+    walkers = by_pull(lines[None, None])[0][:, 0, :4, None]
+    for _ in range(10):
+        shape = *walkers.shape[:2], 4 if potential.summands else 24
+        moves = 10 ** rng.uniform(-7, 0, (*shape, 1)) * rng.choice(lines, shape)
+        x, pull = by_pull(np.concatenate([walkers, walkers + norm(walkers)[..., None] * moves], axis=2))
+        walkers, outward = x[:, :, :1], pull[:, :, 0] < 0
+        if outward.any(axis=1).all():
+            return walkers[-1, outward[-1].argmax(), 0]
+    return None
+
+
 @np.errstate(all="ignore")
 def pole(potential: Potential) -> Witness | None:
     """A point toward which ⟨x, ∇f(x)⟩ falls without limit, so that no b can serve."""
@@ -68,7 +99,9 @@ def pole(potential: Potential) -> Witness | None:
     outward = -np.einsum("...i,...i", spots.points, spots.slopes)
     deepest = np.nan_to_num(outward, posinf=np.finfo(float).max).max(axis=2)
     falls = deepest[:, :6] - deepest[:, 6:7]
-    steady = (np.diff(falls) < -30 * precision(potential) * np.abs(deepest[:, 6:7])).all(axis=1)
+    # Rounding moves a point by a share of the gap, which at the tip of a cone turns the gradient as much.
+    doubt = precision(potential) * size(spots.x)[:, None] / spots.gaps[:, :5]
+    steady = (np.diff(falls) < -3 * doubt * np.abs(deepest[:, 6:7])).all(axis=1)
     falling = steady & keeps_growing(*(falls[:, rung] for rung in (4, 2, 0)))
     if not falling.any():
         return None
@@ -84,6 +117,8 @@ def pole(potential: Potential) -> Witness | None:
 @np.errstate(all="ignore")
 def largest_m(potential: Potential, gamma: float) -> tuple[float, Witness]:
     """The lower limit of ⟨x, ∇f(x)⟩/‖x‖^(1+γ) at infinity, which may be 0 or infinite."""
+    if (point := _pushed_outward(potential)) is not None:
+        return 0.0, witness_at(potential, gamma, point)
     outermost = float(_pull(potential)[1].max())
     near, _ = _weakest_on_sphere(potential, gamma, min(10.0, outermost / 8))
     middle, _ = _weakest_on_sphere(potential, gamma, max(math.sqrt(outermost), min(outermost / 4, 1e4)))
@@ -124,9 +159,9 @@ def smallest_b(potential: Potential, gamma: float, m: float) -> tuple[float, Arr
     hair = max(1e-12, 8 * precision(potential))
     tight, point = _largest_shortfall(potential, gamma, m * (1 - hair))
     loose, _ = _largest_shortfall(potential, gamma, m * (1 - 1e3 * hair))
-    size = norm(point)
-    pushed_out = size > 1e6 * extent(potential) and tight > m * size ** (1 + gamma)
-    at_the_edge = size > min(math.sqrt(FARTHEST), trusted_radius(potential) / 10) and tight > 0
+    length = norm(point)
+    pushed_out = length > 1e6 * extent(potential) and tight > m * length ** (1 + gamma)
+    at_the_edge = length > min(math.sqrt(FARTHEST), trusted_radius(potential) / 10) and tight > 0
     if pushed_out or at_the_edge or not tight <= loose * (1 + 1e-3) + 1e5 * hair * m:
         return math.inf, point
     return (tight if tight > 1e-100 * m else 0.0), point
@@ -135,10 +170,10 @@ def smallest_b(potential: Potential, gamma: float, m: float) -> tuple[float, Arr
 def _largest_shortfall(potential: Potential, gamma: float, m: float) -> tuple[float, Array]:
     def surplus(point: Array) -> tuple[float, Array]:
         value, slope = _pull_and_slope(potential, point)
-        size = max(float(norm(point)), 1e-300)
-        if size > 2 * trusted_radius(potential):
+        length = max(float(norm(point)), 1e-300)
+        if length > 2 * trusted_radius(potential):
             return math.inf, np.zeros_like(point)
-        return value - m * size ** (1 + gamma), slope - m * (1 + gamma) * size**gamma * point / size
+        return value - m * length ** (1 + gamma), slope - m * (1 + gamma) * length**gamma * point / length
 
     def worst(x: Array, length: Array, pull: Array, count: int) -> Array:
         return x[np.argsort(pull - m * length ** (1 + gamma))[:count]]

@@ -1,0 +1,22 @@
+"""Dissipativity in the plane, where the points that break it lie along no ray."""
+
+import numpy as np
+import pytest
+
+import flmc_theory as ft
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["x1^2/2 + (x2+x1^2)^2/2", "x1^2/200 + (x2+0.03*x1^2-3)^2/2", "(x1+x2)^2 + (x1-x2-(x1+x2)^2)^2"],
+)
+def test_the_wall_of_a_curved_valley_pushes_outward(formula):
+    potential = ft.Potential.from_formula(formula)
+    x = np.array(ft.audit(potential).witnesses["dissipative"].points)
+    assert np.linalg.norm(x) > 1e5
+    assert (x * potential.grad(x)).sum() < 0
+
+
+@pytest.mark.parametrize("formula", ["(x1^2+x2^2)^2 + (x2-x1^2)^2", "(sqrt((x1-1.7)^2+(x2-1.7)^2) - 2)^2"])
+def test_a_confined_valley_and_the_tip_of_a_cone_are_dissipative(formula):
+    assert ft.audit(ft.Potential.from_formula(formula)).dissipative
