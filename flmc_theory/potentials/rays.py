@@ -10,6 +10,7 @@ from flmc_theory.arrays import Array, Function
 
 RADII = 2.0 ** np.concatenate([np.arange(-2, 48), np.arange(48, 497, 16)])  # up to 2e149
 _FAR = 2.0**128
+_STEEPEST = 50  # a power above this is taken for an exponential
 
 
 def directions(dim: int, most: int) -> Array:
@@ -73,8 +74,8 @@ def growth_of(values: Array) -> Growth:
         return _fitted_growth(radii[far], values[far])
     # f overflowed early. Its rises are free of an added constant.
     slopes = np.diff(np.log2(np.diff(values[radii <= 2.0**48][-4:])))
-    if not np.isfinite(slopes).all():
-        return Growth(0.0, 0.0, math.inf)
+    if not np.isfinite(slopes).all():  # f still fell a few radii before
+        return _BEYOND_POWERS if slopes[1] > _STEEPEST else Growth(0.0, 0.0, math.inf)
     if slopes[1] > slopes[0] + 0.5:
         return _BEYOND_POWERS
     return _snapped(slopes[1], 2 * abs(slopes[1] - slopes[0]))

@@ -58,6 +58,8 @@ def _weakest_on_sphere(potential: Potential, gamma: float, radius: float) -> tup
 
     starts = x[shell][np.argsort(ratios)[:3]]
     value, direction = min((_descend(ratio, s / norm(s)) for s in starts), key=lambda found: found[0])
+    if not math.isfinite(value):  # the gradient overflows on most of this sphere
+        return float(unit), starts[0]
     return float(value * unit), radius * direction / norm(direction)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import flmc_theory as ft
+from experiments.validation.zoo_potentials import KNOWN
 
 
 @pytest.mark.parametrize(
@@ -20,3 +21,9 @@ def test_the_wall_of_a_curved_valley_pushes_outward(formula):
 @pytest.mark.parametrize("formula", ["(x1^2+x2^2)^2 + (x2-x1^2)^2", "(sqrt((x1-1.7)^2+(x2-1.7)^2) - 2)^2"])
 def test_a_confined_valley_and_the_tip_of_a_cone_are_dissipative(formula):
     assert ft.audit(ft.Potential.from_formula(formula)).dissipative
+
+
+def test_a_shifted_muller_brown_surface_is_dissipative():
+    entry = next(entry for entry in KNOWN if entry.name == "Müller–Brown")
+    shifted = entry.formula.replace("x1", "(x1-1.7)").replace("x2", "(x2-1.7)")
+    assert ft.audit(ft.Potential.from_formula(shifted)).dissipative
