@@ -10,7 +10,7 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 POTENTIAL = ft.potentials.holder_well()
 ETA, STEPS_PER_LOOK, LOOKS_PER_RUN = 0.05, 10, 500
@@ -76,13 +76,15 @@ def draw(table: pd.DataFrame) -> Figure:
             ax.plot(
                 beta,
                 np.exp(np.interp(scale(beta), scale(rows.beta), np.log(rows.predicted))),
-                **looks.PREDICTED,
+                **styling.PREDICTED,
             )
-            looks.bars(ax, rows, "beta", **looks.of_alpha(alpha, linestyle="none", markersize=3.5))
+            styling.bars(ax, rows, "beta", **styling.of_alpha(alpha, linestyle="none", markersize=3.5))
         ax.set(yscale="log", xlabel=ft.plots.SYMBOLS["beta"])
     axes[0].set(xscale="log", ylabel="median time to leave the shallow well")
-    looks.plain_ticks(axes[0].xaxis, table.beta[table.alpha < 2].unique())
-    axes[1].plot([], [], **looks.PREDICTED, label=r"limit as $\beta \to \infty$")
+    styling.plain_ticks(axes[0].xaxis, table.beta[table.alpha < 2].unique())
+    axes[1].plot([], [], **styling.PREDICTED, label=r"limit as $\beta \to \infty$")
     axes[1].legend(loc="upper left")
-    looks.title_panels(axes, r"Linear in $\beta$ for $\alpha < 2$", r"Exponential in $\beta$ at $\alpha = 2$")
+    styling.title_panels(
+        axes, r"Linear in $\beta$ for $\alpha < 2$", r"Exponential in $\beta$ at $\alpha = 2$"
+    )
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 BASE = ft.Setting(ft.potentials.holder_well(), alpha=1.8, beta=2.0)
 Q, TIME = 1.4, 2.0
@@ -34,7 +34,7 @@ def draw(table: pd.DataFrame) -> Figure:
     bound = {"color": ft.plots.COLORS["discretization"], "linewidth": 1.7, "alpha": 0.6}
     for name, look in (("discretization", {}), ("X1-X2", {"marker": "x", "linestyle": ":"})):
         rows = table[table.quantity == name]
-        left.loglog(rows.eta, rows.value, **looks.of(name, **look))
+        left.loglog(rows.eta, rows.value, **styling.of(name, **look))
     left.plot(rows.eta, rows.B1, dashes=(4, 1.2), label=r"$B_1 = t^{1 + 1/q} / \eta$", **bound)
     left.set(xlabel=ft.plots.SYMBOLS["eta"], ylabel="error, and bound at $C = 1$")
     left.legend(loc="center left", reverse=True)
@@ -46,5 +46,5 @@ def draw(table: pd.DataFrame) -> Figure:
     right.plot(rows.t, rows.B3, dashes=(3, 1, 1, 1), **bound | {"color": ft.plots.COLORS["mixing"]})
     right.annotate(r" $B_3$, any $\eta$", (rows.t.iloc[-1], rows.B3.iloc[-1]), va="center")
     right.set(xlabel=r"time $t = k\eta$", ylabel="bound at $C = 1$", xlim=(None, 2000))
-    looks.title_panels((left, right), "At $t = 2$", "$B_1$ and $B_3$ are never both small")
+    styling.title_panels((left, right), "At $t = 2$", "$B_1$ and $B_3$ are never both small")
     return figure

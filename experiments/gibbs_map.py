@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 # α, γ and the scale of `power`, with a point (β, d) to mark.
 CASES = {(1.8, 0.2, 1.0): (0.1, 10), (1.2, 0.1, 30.0): (1.0, 100)}
@@ -54,5 +54,5 @@ def draw(table: pd.DataFrame) -> Figure:
     axes[2].set(xlabel=ft.plots.SYMBOLS["beta"], ylabel="bound ÷ gibbs", ylim=(None, 4.5))
     axes[2].legend(loc="upper left", borderaxespad=0.1)
     titles = [rf"$\alpha = {alpha}$, $\gamma = {gamma}$, $s = {scale:g}$" for alpha, gamma, scale in CASES]
-    looks.title_panels(axes, *titles, "Across (a) at $d = 10$")
+    styling.title_panels(axes, *titles, "Across (a) at $d = 10$")
     return figure

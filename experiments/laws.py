@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 PROCESSES = ("X2", "X1", "X3", "pi")
 
@@ -30,14 +30,14 @@ def draw(table: pd.DataFrame) -> Figure:
         for process in PROCESSES:
             rows = now[now.process == process]
             bulk, far = rows.dropna(subset="density"), rows.dropna(subset="tail")
-            top.plot(bulk.x, bulk.density, **looks.of_process(process))
-            bottom.loglog(far.x, far["tail"], **looks.of_process(process))
+            top.plot(bulk.x, bulk.density, **styling.of_process(process))
+            bottom.loglog(far.x, far["tail"], **styling.of_process(process))
         top.set(title=f"$t = {time:g}$", xlabel="$x$", xlim=(-5, 5))
         bottom.set(xlabel="$x$", xlim=(1, 1e4), ylim=(1e-7, 1.5))
     axes[0, 0].set(ylabel="density", ylim=(0, None))
     axes[1, 0].set_ylabel(r"$\mathrm{P}(|X| > x)$")
     x = np.array([60, 3000])
-    axes[1, 0].plot(x, 1.5 * x**-1.5, **looks.PREDICTED)
+    axes[1, 0].plot(x, 1.5 * x**-1.5, **styling.PREDICTED)
     axes[1, 0].text(500, 3e-4, r"$x^{-\alpha}$", color="0.35")
     axes[0, 0].legend(loc="upper left", borderaxespad=0.1)
     axes[0, -1].text(4.9, 0.9, r"$\alpha = 1.5$, $\beta = 2$, $\eta = 0.25$, $x_0 = 2$", ha="right")

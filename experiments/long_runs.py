@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.special import beta as beta_function
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 GAMMA = 0.2
 BASE = ft.Setting(ft.potentials.holder_well(gamma=GAMMA), alpha=1.8, beta=2.0, eta=0.1)
@@ -40,7 +40,7 @@ def draw(table: pd.DataFrame) -> Figure:
     figure, (left, right) = ft.plots.subplots(1, 2, height=2.4)
     band = {"color": "0.82", "linewidth": 4.5, "zorder": 1}  # the measured curves would hide a line
     for alpha, rows in table[table.quantity == "total"].groupby("alpha"):
-        left.loglog(rows.steps, rows.value, **looks.of_alpha(alpha))
+        left.loglog(rows.steps, rows.value, **styling.of_alpha(alpha))
         late = rows[rows.steps >= 100]
         left.plot(late.steps, late.predicted, **band)
     left.plot([], [], **band, label=r"$K t^{(2 - \alpha)/(1 - \gamma)}$")
@@ -48,10 +48,10 @@ def draw(table: pd.DataFrame) -> Figure:
     left.legend()
     for name in ("total", "drift", "gibbs", "discretization"):
         rows = table[(table.alpha == 1.8) & (table.quantity == name)]
-        right.loglog(rows.steps, rows.value, **looks.of(name))
+        right.loglog(rows.steps, rows.value, **styling.of(name))
     right.set(xlabel=ft.plots.SYMBOLS["steps"], ylabel="term")
     right.legend(loc="lower right", ncols=2)
-    looks.title_panels(
+    styling.title_panels(
         (left, right), r"The error at $\eta = 0.1$", r"At $\alpha = 1.8$ the growth is all in drift"
     )
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, posterior
+from experiments import posterior, styling
 
 
 def mean_of(values: np.ndarray) -> dict[str, float]:
@@ -41,19 +41,19 @@ def draw(table: pd.DataFrame) -> Figure:
     for shift, name in ((0.97, "gradient-noise"), (1.03, "minibatch")):
         rows = table[table.quantity == name]
         constant = (rows.value / rows["1/B-1/n"]).median()
-        look = looks.of(name, linestyle="none", markersize=4.5, markeredgewidth=0)
-        sizes.loglog(batch, constant * (1 / batch - 1 / posterior.ROWS), **looks.PREDICTED)
-        looks.bars(sizes, rows, "batch_size", **look)
+        look = styling.of(name, linestyle="none", markersize=4.5, markeredgewidth=0)
+        sizes.loglog(batch, constant * (1 / batch - 1 / posterior.ROWS), **styling.PREDICTED)
+        styling.bars(sizes, rows, "batch_size", **look)
         scaled = rows[["value", "lower", "upper"]].div(constant * rows["1/B-1/n"], axis=0)
-        looks.bars(ratios, scaled.assign(x=shift * rows.batch_size), "x", **look)
-    sizes.plot([], [], **looks.PREDICTED, label=r"$\propto 1/B - 1/n$")
+        styling.bars(ratios, scaled.assign(x=shift * rows.batch_size), "x", **look)
+    sizes.plot([], [], **styling.PREDICTED, label=r"$\propto 1/B - 1/n$")
     sizes.set(xlabel=ft.plots.SYMBOLS["batch_size"], ylabel="mean")
     sizes.legend(loc="lower left", reverse=True)
-    ratios.axhline(1, **looks.PREDICTED)
+    ratios.axhline(1, **styling.PREDICTED)
     ratios.set(xscale="log", xlabel=ft.plots.SYMBOLS["batch_size"], ylabel="measured ÷ dashed curve")
     for ax in (sizes, ratios):
-        looks.plain_ticks(ax.xaxis, table.batch_size.unique())
-    looks.title_panels(
+        styling.plain_ticks(ax.xaxis, table.batch_size.unique())
+    styling.title_panels(
         (sizes, ratios), f"Batches from $n = {posterior.ROWS}$ rows", "Both follow $1/B - 1/n$"
     )
     return figure

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 PROCESSES = ("X1", "X2", "X3")
 
@@ -39,7 +39,7 @@ def draw(table: pd.DataFrame) -> Figure:
     extent = (0, times.max(), potential.x.min(), potential.x.max())
     main.imshow(shade, "gray", extent=extent, origin="lower", aspect="auto", vmin=-6, vmax=0)
     for process, width in (("X2", 1.6), ("X1", 0.7), ("X3", 0.8)):
-        look = looks.of_process(process, linestyle="--" if process == "X3" else "-", linewidth=width)
+        look = styling.of_process(process, linestyle="--" if process == "X3" else "-", linewidth=width)
         main.plot(times, curves[process].x, **look)
         if process != "X1":
             gap = np.abs(curves[process].x.to_numpy() - curves["X1"].x.to_numpy())

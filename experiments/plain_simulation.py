@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 SETTING = ft.Setting(ft.potentials.holder_well(), alpha=1.8, beta=2.0, eta=0.05, steps=40)
 Q = 1.4
@@ -92,23 +92,23 @@ def draw(table: pd.DataFrame) -> Figure:
         "plain": {"color": ft.plots.PALETTE[4], "marker": "s", "label": "plain"},
         "floor": {"color": "0.85", "linewidth": 6, "zorder": 1, "label": "noise floor: FLA against FLA"},
         "ours": {"color": "black", "marker": "o", "label": "ours"},
-        "exact": looks.PREDICTED | {"label": "exact"},
+        "exact": styling.PREDICTED | {"label": "exact"},
     }
     for ax, panel in zip(axes, ("coverage", "distance", "lost"), strict=True):
         for method, look in styles.items():
             rows = table[(table.panel == panel) & (table.method == method)]
             if method in ("plain", "ours"):
-                looks.bars(ax, rows, "size", **look)
+                styling.bars(ax, rows, "size", **look)
             elif len(rows):
                 ax.plot(rows["size"], rows.value, **look)
         ax.set_xscale("log")
-    axes[0].axhline(0.95, **looks.PREDICTED)
+    axes[0].axhline(0.95, **styling.PREDICTED)
     axes[0].set(xlabel="paths", ylabel="95% intervals that hold the truth", ylim=(0.5, 1))
-    looks.plain_ticks(axes[0].xaxis, table[table.panel == "coverage"]["size"].unique())
+    styling.plain_ticks(axes[0].xaxis, table[table.panel == "coverage"]["size"].unique())
     axes[1].set(xlabel="paths", ylabel=ft.plots.SYMBOLS["X1-X2"], yscale="log")
     axes[2].set(xlabel="step", ylabel="paths lost by $t = 2$")
     axes[0].yaxis.set_major_formatter("{x:.0%}")
     axes[2].yaxis.set_major_formatter("{x:.1%}")
     figure.legend(*axes[1].get_legend_handles_labels(), loc="outside upper center", ncols=4, reverse=True)
-    looks.title_panels(axes, "Intervals for the total", "A small distance", "Simulating $X_3$")
+    styling.title_panels(axes, "Intervals for the total", "A small distance", "Simulating $X_3$")
     return figure

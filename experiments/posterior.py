@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 ROWS, Q = 100, 1.4
 
@@ -55,12 +55,12 @@ def draw(table: pd.DataFrame) -> Figure:
             if label == "pi":
                 ax.fill_between(curve.x, curve.density, color="0.85", linewidth=0, label=r"$\pi$")
             elif label != "1.95":
-                look = looks.of_alpha(float(label), marker=None, linestyle=looks.LINESTYLES[float(label)])
+                look = styling.of_alpha(float(label), marker=None, linestyle=styling.LINESTYLES[float(label)])
                 ax.plot(curve.x, curve.density, **look | {"label": f"FLA, {look['label']}"})
         ax.set(xlabel=name if name == "intercept" else f"slope on ${name}$", ylim=(0, None))
     axes[0].set_ylabel("density")
     for row in table.dropna(subset="value").itertuples():
-        look = looks.of_alpha(float(row.law), marker="_", markersize=5, label=None)
+        look = styling.of_alpha(float(row.law), marker="_", markersize=5, label=None)
         axes[3].semilogy([float(row.law)] * 2, [row.lower, row.upper], **look)
     axes[3].set(xlabel=ft.plots.SYMBOLS["alpha"], ylabel=f"bracket on {ft.plots.SYMBOLS['X2-pi']}")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 BASE = ft.Setting(ft.potentials.holder_well(), alpha=1.8, beta=2.0)
 Q, TIME = 1.4, 100.0  # long enough for X3 to have reached π
@@ -36,17 +36,17 @@ def compute(quick: bool) -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     figure, axes = ft.plots.subplots(1, 3, height=2.3)
     for alpha, rows in table.groupby("alpha"):
-        axes[0].loglog(rows.eta, rows.value, **looks.of_alpha(alpha))
-        axes[1].loglog(rows.eta, rows.kolmogorov, **looks.of_alpha(alpha))
+        axes[0].loglog(rows.eta, rows.value, **styling.of_alpha(alpha))
+        axes[1].loglog(rows.eta, rows.kolmogorov, **styling.of_alpha(alpha))
     axes[0].set(xlabel=ft.plots.SYMBOLS["eta"], ylabel=ft.plots.SYMBOLS["X2-pi"])
     axes[1].set(xlabel=ft.plots.SYMBOLS["eta"], ylabel="largest gap in distribution function")
     axes[1].legend(loc="lower right", labelspacing=0.2)
     rows = table.dropna(subset="x")
     for process in ("X1", "pi"):
-        axes[2].plot(rows.x, rows[process], **looks.of_process(process))
+        axes[2].plot(rows.x, rows[process], **styling.of_process(process))
     axes[2].set(xlabel="$x$", ylabel="density", ylim=(0, None))
     axes[2].legend()
-    looks.title_panels(
+    styling.title_panels(
         axes,
         r"Wasserstein, $\beta = 2$",
         r"Kolmogorov, $\beta = 2$",

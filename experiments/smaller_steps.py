@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 BASE = ft.Setting(ft.potentials.holder_well(), beta=2.0, eta=0.05, steps=40)
 Q = 1.275  # inside q's window at every α here
@@ -52,23 +52,23 @@ def draw(table: pd.DataFrame) -> Figure:
     )
     for ax, series, x, quantity in panels:
         for alpha, rows in table[(table.series == series) & (table.quantity == quantity)].groupby("alpha"):
-            ax.loglog(rows[x], rows.value, **looks.of_alpha(alpha))
+            ax.loglog(rows[x], rows.value, **styling.of_alpha(alpha))
         ax.set(xlabel=ft.plots.SYMBOLS[x], ylabel=quantity)
-    order.plot([0.004, 0.1], [1e-4, 2.5e-3], **looks.PREDICTED)
+    order.plot([0.004, 0.1], [1e-4, 2.5e-3], **styling.PREDICTED)
     order.text(0.025, 3.5e-4, r"$\propto \eta$", color="0.35")
     order.legend()
     length.set(yscale="linear", ylim=(0, None))
-    looks.plain_ticks(total.yaxis, (0.3, 1, 3))
+    styling.plain_ticks(total.yaxis, (0.3, 1, 3))
 
     for quantity, marker in (("discretization", "o"), ("X1-X2", "x")):
         for series, held, linestyle in (("same eta", r"\eta", "-"), ("same c eta", r"c\eta", ":")):
             rows = table[(table.series == series) & (table.quantity == quantity)]
             label = f"{ft.plots.SYMBOLS[quantity]}, same ${held}$"
-            look = looks.of(quantity, label=label, marker=marker, linestyle=linestyle)
+            look = styling.of(quantity, label=label, marker=marker, linestyle=linestyle)
             constant.plot(rows.alpha, rows.value / rows.value.iloc[-1], **look)
     constant.set(xlabel=ft.plots.SYMBOLS["alpha"], ylabel=r"error ÷ its value at $\alpha = 2$")
     constant.legend()
-    looks.title_panels(
+    styling.title_panels(
         axes.flat,
         r"The order in $\eta$ is 1 at every $\alpha$ ($t = 2$)",
         r"The constant grows as $\alpha$ falls ($k = 40$)",

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks, tables
+from experiments import styling, tables
 
 BASE = ft.Setting(ft.potentials.holder_well(), alpha=1.8, x0=2.0)
 
@@ -33,22 +33,22 @@ def draw(table: pd.DataFrame) -> Figure:
     figure, (left, right) = ft.plots.subplots(1, 2, height=2.4)
     gaps = table[table.quantity == "gap"]
     for alpha, rows in gaps.groupby("alpha"):
-        left.loglog(rows.beta, rows.beta * rows.value, **looks.of_alpha(alpha))
+        left.loglog(rows.beta, rows.beta * rows.value, **styling.of_alpha(alpha))
     left.set(xlabel=ft.plots.SYMBOLS["beta"], ylabel=r"$\lambda_* = \beta \times$ gap")
-    looks.plain_ticks(left.xaxis, (1, 2, 4, 8, 16, 32))
+    styling.plain_ticks(left.xaxis, (1, 2, 4, 8, 16, 32))
     left.legend(loc="lower left")
     for beta, rows in table[table.quantity == "X3-pi"].groupby("beta"):
         gap = gaps[(gaps.alpha == BASE.alpha) & (gaps.beta == beta)].value.item()
         last = rows.iloc[-1]
-        right.semilogy(rows.t, last.value * np.exp(gap * (last.t - rows.t)), **looks.PREDICTED)
-        right.plot(rows.t, rows.value, **looks.of("X3-pi", linestyle="none", markersize=3.5, label=None))
+        right.semilogy(rows.t, last.value * np.exp(gap * (last.t - rows.t)), **styling.PREDICTED)
+        right.plot(rows.t, rows.value, **styling.of("X3-pi", linestyle="none", markersize=3.5, label=None))
         right.annotate(
             rf"$\beta = {beta:g}$", (last.t, last.value), (5, 0), textcoords="offset points", va="center"
         )
-    right.plot([], [], **looks.PREDICTED, label=r"$\propto \exp(-\lambda_* t / \beta)$")
+    right.plot([], [], **styling.PREDICTED, label=r"$\propto \exp(-\lambda_* t / \beta)$")
     right.set(xlabel=ft.plots.SYMBOLS["time"], ylabel=r"$W_1(X_3, \pi)$", xlim=(0, 47))
     right.legend(loc="lower left")
-    looks.title_panels(
+    styling.title_panels(
         (left, right), "The measured $\\lambda_*$", r"It is $X_3$'s rate ($\alpha = 1.8$, $x_0 = 2$)"
     )
     return figure

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 ALPHAS = (1.2, 1.6, 2.0)
 
@@ -20,7 +20,9 @@ def compute(quick: bool) -> pd.DataFrame:
 def draw(table: pd.DataFrame) -> Figure:
     figure, ax = ft.plots.subplots(width=ft.plots.COLUMN_WIDTH)
     for alpha, rows in table.groupby("alpha"):
-        ax.plot(rows.x, rows.density, **looks.of_alpha(alpha, marker=None, linestyle=looks.LINESTYLES[alpha]))
+        ax.plot(
+            rows.x, rows.density, **styling.of_alpha(alpha, marker=None, linestyle=styling.LINESTYLES[alpha])
+        )
     ax.set(yscale="log", xlim=(-15, 15), ylim=(1e-3, 0.5), xlabel="$x$", ylabel="density")
     ax.legend()
     return figure

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 DISTANCES = ("X1-X2", "X1-X3", "X3-pi", "X2-pi")
 
@@ -54,5 +54,5 @@ def draw_one_sweep(table: pd.DataFrame) -> Figure:
     figure, axes = ft.plots.subplots(1, 2, height=3.0)
     ft.plots.plot_terms(table, ax=axes[0])
     ft.plots.plot_distances(table, ax=axes[1])
-    looks.title_panels(axes, "terms", "distances")
+    styling.title_panels(axes, "terms", "distances")
     return figure

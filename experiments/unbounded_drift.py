@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
-from experiments import looks
+from experiments import styling
 
 POTENTIAL, BETA = ft.potentials.holder_well(), 2.0
 
@@ -33,7 +33,7 @@ def draw(table: pd.DataFrame) -> Figure:
     figure, axes = ft.plots.subplots(1, 3, height=2.3)
     near, size, ratio = axes
     for alpha, rows in table.groupby("alpha"):
-        look = looks.of_alpha(alpha, marker=None, linestyle=looks.LINESTYLES[alpha])
+        look = styling.of_alpha(alpha, marker=None, linestyle=styling.LINESTYLES[alpha])
         near.plot(rows.x, rows.b, **look)
         far = rows[rows.x >= 5]
         ratio.semilogx(far.x, far.b / far.predicted, **look)
@@ -44,8 +44,8 @@ def draw(table: pd.DataFrame) -> Figure:
     size.set(xlabel="$x$", ylabel=r"$|b(x) + c\nabla f(x)|$")
     size.legend()
     near.legend(handles=near.lines[-1:])
-    ratio.axhline(1, **looks.PREDICTED)
+    ratio.axhline(1, **styling.PREDICTED)
     ratio.set(xlabel="$x$", ylabel=r"$-b(x)\,\beta\,\pi(x)\,x^\alpha / A$", ylim=(0.9, 1.3))
-    looks.plain_ticks(ratio.xaxis, (5, 10, 20, 50, 100))
-    looks.title_panels(axes, "Near the wells", "Far out", "Against the asymptote")
+    styling.plain_ticks(ratio.xaxis, (5, 10, 20, 50, 100))
+    styling.title_panels(axes, "Near the wells", "Far out", "Against the asymptote")
     return figure

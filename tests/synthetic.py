@@ -3,25 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from flmc_theory.theory.claims import parse_claims
-from flmc_theory.theory.verdicts import judge
+from flmc_theory.judging.verdicts import judge
+from flmc_theory.report.tables import full_table
+from flmc_theory.theorems.bound import with_bound
+from flmc_theory.theorems.claims import parse_claims
 
 ETAS = 0.1 / 2.0 ** np.arange(6)
 SETTING = {"potential": "holder-well", "dim": 1, "alpha": 1.8, "beta": 2.0, "eta": 0.05, "steps": 40}
 CONTEXT = {
-    **{
-        "q": 1.4,
-        "gamma": 0.2,
-        "M": 1.8,
-        "m": 1.0,
-        "b": 2.0,
-        "c": 1.0,
-        "B4": 0.6,
-        "B5": 1.0,
-        "gibbs_bound": 1.2,
-    },
-    **{"lambda_star": 0.32, "lambda_source": "measured", "applicable": True, "failed_assumption": None},
-    **{"unconfirmed": False, "lost_share": 0.0, "identical_coordinates": True, "reason": None, "error": None},
+    **{"q": 1.4, "gamma": 0.2, "M": 1.8, "m": 1.0, "b": 2.0, "c": 1.0, "eta_max": 0.3},
+    **{"lambda_star": 0.32, "lambda_source": "measured", "failed_assumption": None},
+    **{"lost_share": 0.0, "identical_coordinates": True, "reason": None, "error": None},
 }
 
 
@@ -33,10 +25,6 @@ def table(curves, vary="eta", values=ETAS, hold="time", half_width=None, **colum
     points = points.assign(sweep=vary, vary=vary, hold=hold, point=range(len(points)))
     if vary == "eta" and hold == "time":
         points["steps"] = 2 / points["eta"]
-    eta, steps, beta = points["eta"], points["steps"], points["beta"]
-    points["log_B1"] = np.log(steps ** (1 + 1 / 1.4) * eta ** (1 / 1.4))
-    points["log_B2"] = points["log_B1"] + np.log(eta**0.08 * points["dim"] / beta**0.03)
-    points["log_B3"] = np.log(2 * beta + points["dim"]) - 0.32 * eta * steps / beta
     frames = []
     for quantity, value in curves.items():
         value = np.broadcast_to(np.asarray(value, dtype=float), len(points))
@@ -46,6 +34,11 @@ def table(curves, vary="eta", values=ETAS, hold="time", half_width=None, **colum
     return pd.concat(frames, ignore_index=True)
 
 
+def with_parts(results):
+    """With the columns of the paper's bound, which judging and drawing do without."""
+    return pd.DataFrame([with_bound(row) for row in results.to_dict("records")])
+
+
 def sampled(curves, half_width, **options):
     return table(curves, half_width=half_width, **{"method": "monte-carlo", "kind": "confidence"} | options)
 
@@ -53,10 +46,10 @@ def sampled(curves, half_width, **options):
 def verdict_on(results, claim=None, bound="theorem"):
     """The row for the table's first quantity against a claim, or else against a bound by name."""
     first = results.iloc[0]
-    claims = parse_claims({first["quantity"]: claim} if claim else {})
-    verdicts = judge(results, {first["sweep"]: claims})
+    claims = parse_claims({first["quantity"]: claim} if claim else {}, [first["quantity"]])
+    verdicts = full_table(judge(results, {first["sweep"]: claims}))
     rows = verdicts[verdicts["quantity"] == first["quantity"]]
-    (row,) = rows[rows["bound"] == (claims[0].bound if claims else bound)].to_dict("records")
+    (row,) = rows[rows["bound"] == (claims[0].name if claims else bound)].to_dict("records")
     return row
 
 

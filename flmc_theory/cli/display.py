@@ -13,8 +13,8 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from flmc_theory.study.record import Study
+    from flmc_theory.theorems.bound import Decomposition
     from flmc_theory.theory.assumptions import Audit
-    from flmc_theory.theory.result import Decomposition
 
 VERDICT_STYLES = {"sharp": "green", "violated": "bold red", "inconclusive": "dim", "not-applicable": "dim"}
 PIPE_WIDTH = 160
@@ -63,15 +63,16 @@ def audit(found: "Audit", as_json: bool) -> None:
 
 
 def study(finished: "Study", folder: Path, as_json: bool) -> None:
-    from flmc_theory.plots.summary import headlines, short_table
+    from flmc_theory.report.summary import headlines
+    from flmc_theory.report.tables import short_table
 
     if as_json:
         _print_json({"folder": str(folder)} | finished.to_dict())
     else:
         console = _console()
-        verdicts = short_table(finished.verdicts)
+        verdicts = short_table(finished.judged)
         console.print(_table(list(verdicts.columns), verdicts.to_numpy().tolist()))
-        for headline in headlines(finished.verdicts, finished.results):
+        for headline in headlines(finished.judged, finished.results):
             console.print(headline)
         console.print(f"\nReport: {folder / 'report.html'}", soft_wrap=True)
     for failure in finished.failures:

@@ -1,1 +1,1 @@
-"""Means, distances and exponents, each with its interval."""
+"""Means and distances, each with its interval."""

@@ -1,24 +1,26 @@
-"""Figures and the report, drawn from saved tables alone."""
+"""Figures, drawn from saved tables alone."""
 
-from flmc_theory import lazy
+from functools import partial
 
-# Loaded on first use: the terminal's summary needs no Matplotlib.
-_MODULES = ("style", "summary")
-_NAMES = {
-    "style": (
-        *("theme", "subplots", "figure_bytes", "save", "PAGE_WIDTH", "COLUMN_WIDTH"),
-        *("COLORS", "MARKERS", "LINESTYLES", "SYMBOLS", "PALETTE"),
-    ),
-    "on_axes": ("plot_terms", "plot_distances", "plot_gibbs", "plot_ratios"),
-    "figures": ("terms_figure", "distances_figure", "gibbs_figure", "caption"),
-    "laws": ("plot_law", "marginals_figure"),
-    "latex": ("verdict_table",),
-    "report": ("render",),
-}
-_HOMES = {name: module for module, names in _NAMES.items() for name in names}
-__all__ = [*_MODULES, *_HOMES]
-__getattr__ = lazy.loader(__name__, _MODULES, _HOMES)
+from flmc_theory.plots.annotations import caption
+from flmc_theory.plots.figures import study_figure
+from flmc_theory.plots.laws import marginals_figure, plot_law
+from flmc_theory.plots.on_axes import plot_ratios, plot_sizes
+from flmc_theory.plots.style import (
+    COLORS,
+    COLUMN_WIDTH,
+    LINESTYLES,
+    MARKERS,
+    PAGE_WIDTH,
+    PALETTE,
+    SYMBOLS,
+    figure_bytes,
+    save,
+    subplots,
+    theme,
+)
 
-
-def __dir__() -> list[str]:
-    return __all__
+terms_figure, plot_terms = partial(study_figure, what="terms"), partial(plot_sizes, what="terms")
+distances_figure = partial(study_figure, what="distances")
+plot_distances = partial(plot_sizes, what="distances")
+gibbs_figure, plot_gibbs = partial(study_figure, what="gibbs"), partial(plot_sizes, what="gibbs")

@@ -12,9 +12,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
 from flmc_theory.arrays import Array
+from flmc_theory.judging.comparison import ratio
+from flmc_theory.judging.series import Series
 from flmc_theory.plots import style
-from flmc_theory.theory.series import Series
-from flmc_theory.theory.yardsticks import ratio
 
 FARTHEST = 1e150  # Matplotlib's log transform overflows well before floats do
 LETTER_WIDTH = 0.46  # of an average letter, in font sizes

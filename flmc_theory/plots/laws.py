@@ -14,10 +14,11 @@ from scipy.special import ndtri
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
+from flmc_theory.formatting import number
+from flmc_theory.judging.series import numbers, texts
 from flmc_theory.plots import canvas, style
 from flmc_theory.plots.figures import page
-from flmc_theory.theory.series import numbers, texts
-from flmc_theory.theory.trends import number
+from flmc_theory.quantities.catalog import CHAIN, TARGET
 
 BULK_LEVELS = np.array([0.001, 0.25, 0.75, 0.999])
 FENCE = 4  # the axes reach at most this many interquartile ranges past the quartiles
@@ -65,7 +66,7 @@ def plot_law(
             note = f"{_percent(1 - float(np.diff(law.cdf(np.array([low, high])))[0]))} lies off the axes"
         else:
             note = law.draw(ax, low, high, color, name)
-        who = label or (process and f"{'exact ' * exact}{process}".replace("pi", "π"))
+        who = label or (process and f"{'exact ' * exact}{process}".replace(TARGET, "π"))
         width, height = canvas.size_in_points(ax)
         size = canvas.NOTE_SCALE * style.FONT_SIZE
         lines = [line for text in earlier for line in text.get_text().split("\n")]
@@ -160,11 +161,14 @@ def marginals_figure(
 
 def _draw_marginal(ax: Axes, rows: pd.DataFrame) -> None:
     curves = {}
-    for process in ("pi", "X2"):
+    for process in (TARGET, CHAIN):
         own = rows[rows["process"] == process].sort_values("level")
         value, level = numbers(own, "value"), numbers(own, "level")
         curves[process] = np.clip(value, -canvas.FARTHEST, canvas.FARTHEST), level
-        look: dict[str, Any] = {"color": style.COLORS[process], "linestyle": "--" if process == "pi" else "-"}
+        look: dict[str, Any] = {
+            "color": style.COLORS[process],
+            "linestyle": "--" if process == TARGET else "-",
+        }
         ax.plot(
             np.where(np.isfinite(value), value, np.nan), ndtri(level), label=style.SYMBOLS[process], **look
         )
@@ -178,5 +182,5 @@ def _draw_marginal(ax: Axes, rows: pd.DataFrame) -> None:
     ax.set_yticks(ndtri(ticks), [f"{tick:.0%}" for tick in ticks])
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.grid(True, axis="y")
-    if (np.abs(curves["X2"][0]) >= canvas.FARTHEST).any():
+    if (np.abs(curves[CHAIN][0]) >= canvas.FARTHEST).any():
         canvas.write_note(ax, "FLA overflowed")

@@ -8,34 +8,26 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from flmc_theory import checks
-from flmc_theory.estimate import DISTANCES, TERMS
+from flmc_theory.judging.series import SweepTable
 from flmc_theory.plots import canvas, style
-from flmc_theory.plots.panels import ALL_TERMS, Key, chosen_sweeps, draw_ratios, draw_sizes
-from flmc_theory.theory.series import QUANTITIES
+from flmc_theory.plots.panels import Key, draw_ratios, draw_sizes
+from flmc_theory.plots.selection import chosen_sweeps
+from flmc_theory.quantities.catalog import FIGURES, QUANTITIES, shown_in
 
 
-def plot_terms(
-    results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True, legend: bool = True
+def plot_sizes(
+    results: Any,
+    sweep: str | None = None,
+    ax: Axes | None = None,
+    *,
+    what: str = "terms",
+    bound: bool = True,
+    legend: bool = True,
 ) -> Axes:
-    """The terms in absolute value, with the bound at C = 1. `results` is a study or its results table."""
-    draw = partial(draw_sizes, quantities=ALL_TERMS, bound=bound)
-    return _plot(draw, results, sweep, ax, "absolute value", legend)
-
-
-def plot_distances(
-    results: Any, sweep: str | None = None, ax: Axes | None = None, *, bound: bool = True, legend: bool = True
-) -> Axes:
-    """The four distances, with the bound at C = 1."""
-    return _plot(
-        partial(draw_sizes, quantities=DISTANCES, bound=bound), results, sweep, ax, "distance", legend
-    )
-
-
-def plot_gibbs(
-    results: Any, sweep: str | None = None, ax: Axes | None = None, *, legend: bool = True
-) -> Axes:
-    """The Gibbs term against B4 + B5 and the maximum-entropy bound."""
-    return _plot(partial(draw_sizes, quantities=("gibbs",)), results, sweep, ax, "Gibbs term", legend)
+    """One figure's quantities in absolute value, with their bounds at C = 1."""
+    table, what = chosen_sweeps(results, sweep)[0], checks.choice("what", what, FIGURES)
+    draw = partial(draw_sizes, quantities=shown_in(what, table.quantities), bound=bound)
+    return _plot(draw, table, ax, FIGURES[what].axis_label, legend)
 
 
 def plot_ratios(
@@ -43,18 +35,18 @@ def plot_ratios(
     sweep: str | None = None,
     ax: Axes | None = None,
     *,
-    quantities: Sequence[str] = TERMS,
+    quantities: Sequence[str] | None = None,
     legend: bool = True,
 ) -> Axes:
-    """Measured ÷ bound at C = 1."""
-    names = [checks.choice("quantity", name, QUANTITIES) for name in np.atleast_1d(quantities).tolist()]
-    return _plot(partial(draw_ratios, quantities=names), results, sweep, ax, "measured ÷ bound", legend)
-
-
-def _plot(
-    draw: Callable[..., None], results: Any, sweep: str | None, ax: Axes | None, label: str, legend: bool
-) -> Axes:
+    """Measured ÷ bound at C = 1, by default for the terms."""
     table = chosen_sweeps(results, sweep)[0]
+    typed = shown_in("terms", table.quantities) if quantities is None else np.atleast_1d(quantities).tolist()
+    names = {checks.choice("quantity", name, [*QUANTITIES, *table.quantities]) for name in typed}
+    draw = partial(draw_ratios, quantities=[name for name in table.quantities if name in names])
+    return _plot(draw, table, ax, "measured ÷ bound", legend)
+
+
+def _plot(draw: Callable[..., None], table: SweepTable, ax: Axes | None, label: str, legend: bool) -> Axes:
     with style.theme():
         ax, key = canvas.axes_or_new(ax), Key()
         draw(ax, table, key=key)

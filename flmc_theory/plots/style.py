@@ -13,40 +13,22 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from flmc_theory.estimate import COMPARED, DIVERGED, unconditioned
+from flmc_theory.quantities import catalog
 
 PAGE_WIDTH, COLUMN_WIDTH = 6.75, 3.25  # inches, of a two-column paper
 FONT_SIZE = 8.0
 DPI = 220
 
 # Okabe and Ito's colours, told apart with any common colour blindness. In grey, markers and dashes do it.
-BLACK, BLUE, VERMILION, GREEN = "#000000", "#0072B2", "#D55E00", "#009E73"
-ORANGE, PURPLE, SKY, GREY = "#E69F00", "#CC79A7", "#56B4E9", "#6E6E6E"
-PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK)
+INKS = {"blue": "#0072B2", "vermilion": "#D55E00", "green": "#009E73", "orange": "#E69F00"}
+INKS |= {"purple": "#CC79A7", "sky": "#56B4E9", "black": "#000000"}
+PALETTE, BLACK, GREY = tuple(INKS.values()), INKS["black"], "#6E6E6E"
 
-# A distance looks like the term that compares the same two laws.
-_LOOKS = {
-    "X1": (BLUE, "o", r"$X_1$"),
-    "X2": (VERMILION, "s", r"$X_2$ (FLA)"),
-    "X3": (GREEN, "^", r"$X_3$"),
-    "pi": (BLACK, "D", r"$\pi$"),
-    "discretization": (BLUE, "o", "discretization"),
-    "minibatch": (PURPLE, "P", "minibatch"),
-    "drift": (VERMILION, "s", "drift"),
-    "mixing": (GREEN, "^", "mixing"),
-    "gibbs": (ORANGE, "p", "gibbs"),
-    "total": (BLACK, "D", "total"),
-    "X1-X2": (BLUE, "o", r"$W_q(X_1, X_2)$"),
-    "X1-X3": (VERMILION, "s", r"$W_q(X_1, X_3)$"),
-    "X3-pi": (GREEN, "^", r"$W_q(X_3, \pi)$"),
-    "X2-pi": (BLACK, "D", r"$W_q(X_2, \pi)$"),
-    "gradient-noise": (SKY, "X", "gradient noise"),
-    DIVERGED: (PURPLE, "v", "share diverged"),
-}
-_LOOKS |= {name: _LOOKS[unconditioned(name)] for name in COMPARED}
-COLORS = {name: look[0] for name, look in _LOOKS.items()}
-MARKERS = {name: look[1] for name, look in _LOOKS.items()}
-SYMBOLS = {name: look[2] for name, look in _LOOKS.items()} | {
+_LOOKS = catalog.LAWS | {name: each.look for name, each in catalog.QUANTITIES.items() if each.look}
+COLORS = {name: INKS[look.color] for name, look in _LOOKS.items()}
+MARKERS = {name: look.marker for name, look in _LOOKS.items()}
+LINESTYLES = {name: look.linestyle for name, look in catalog.LAWS.items()}
+SYMBOLS = {name: look.label or name for name, look in _LOOKS.items()} | {
     "eta": r"step size $\eta$",
     "steps": r"steps $k$",
     "time": r"time $t$",
@@ -56,7 +38,6 @@ SYMBOLS = {name: look[2] for name, look in _LOOKS.items()} | {
     "q": r"order $q$",
     "batch_size": r"batch size $B$",
 }
-LINESTYLES = {"X1": "--", "X2": "-", "X3": "-.", "pi": ":"}
 
 
 def parameters(font_size: float | None = None) -> dict[Any, Any]:

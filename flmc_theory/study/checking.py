@@ -22,6 +22,7 @@ from flmc_theory.study.record import OUTPUTS, Study, load
 from flmc_theory.study.running import outcomes_of
 from flmc_theory.study.study_file import read_study_file
 from flmc_theory.study.sweeps import Sweep, as_sweeps
+from flmc_theory.theorems.bound import with_bound
 from flmc_theory.theory.assumptions import audit
 
 __all__ = ["Study", "check", "load", "run_study"]
@@ -123,7 +124,7 @@ def _rows(point: planning.Point, outcomes: Mapping[Job, Outcome]) -> Rows:
             rows.append(_failed_row(job, outcome))
         # Where the grid could not represent a law, "auto" has already given the Monte Carlo rows.
         elif not any(row["quantity"] and row["method"] == outcome[0]["method"] for row in rows):
-            rows += outcome
+            rows += map(with_bound, outcome)
     sweep = point.sweep
     place = {"sweep": sweep.title, "vary": sweep.vary, "hold": sweep.held, "point": point.position}
     return [place | row for row in rows]

@@ -11,7 +11,13 @@ import flmc_theory
 PYTHON = ".".join(platform.python_version_tuple()[:2])
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "POT", "sympy")
 OTHER_LIBRARIES = ("pandas", "matplotlib", "seaborn")
-PRESENTATION = ("plots", "cli")  # folders that cannot change a point's numbers
+PRESENTATION = (
+    "theorems",
+    "judging",
+    "plots",
+    "report",
+    "cli",
+)  # folders that cannot change a point's numbers
 
 
 def versions() -> dict[str, str]:

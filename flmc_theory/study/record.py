@@ -10,21 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from flmc_theory import checks, plots
+from flmc_theory import checks
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
-from flmc_theory.plots.summary import headlines
+from flmc_theory.judging.series import texts
+from flmc_theory.judging.verdicts import Verdict, judge
+from flmc_theory.quantities import catalog
+from flmc_theory.report.summary import headlines
+from flmc_theory.report.tables import full_table
 from flmc_theory.study import tables
 from flmc_theory.study.folder import Folder, sole_writer
 from flmc_theory.study.stored import ABOUT, MARGINALS, RESULTS, read_study, study_files
-from flmc_theory.theory.claims import parse_claims
-from flmc_theory.theory.verdicts import judge
+from flmc_theory.theorems.claims import parse_claims
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 VERDICTS = "verdicts.csv"
-FIGURES = ("terms", "distances", "gibbs", "marginals")
+FIGURES = (*catalog.FIGURES, "marginals")
 DRAWN = ("report.html", "verdicts.tex", *(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf")))
 OUTPUTS = (ABOUT, RESULTS, VERDICTS, MARGINALS, *DRAWN)
 
@@ -38,11 +41,15 @@ class Study:
     marginals: pd.DataFrame | None = None
 
     @cached_property
+    def judged(self) -> list[Verdict]:
+        measured = set(texts(self.results, "quantity")) - {""}
+        claims = {each["name"]: parse_claims(each["claims"], measured) for each in self.about["sweeps"]}
+        return judge(self.results, claims)
+
+    @cached_property
     def verdicts(self) -> pd.DataFrame:
         """A row per sweep, quantity and bound."""
-        return judge(
-            self.results, {each["name"]: parse_claims(each["claims"]) for each in self.about["sweeps"]}
-        )
+        return full_table(self.judged)
 
     @property
     def failures(self) -> list[str]:
@@ -64,10 +71,12 @@ class Study:
 
     def plot(self, what: str = "terms", **options: Any) -> "Figure":
         """One of FIGURES. `width`, `font_size` and, but for the marginals, `panels` fit it to a page."""
+        from flmc_theory import plots  # Matplotlib is slow to load
+
         what = checks.choice("what", what, FIGURES[: -1 if self.marginals is None else None])
-        return getattr(plots, f"{what}_figure")(
-            self.marginals if what == "marginals" else self.results, **options
-        )
+        if what == "marginals":
+            return plots.marginals_figure(self.marginals, **options)
+        return plots.study_figure(self.results, what, **options)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the tables, the figures and the report. Returns where any files that you had edited went."""
@@ -88,9 +97,11 @@ class Study:
 
         With any option, write only figures, beside the full ones, with names that end in `fitting_suffix`.
         """
-        drawn = plots.render(
+        from flmc_theory.report import page
+
+        drawn = page.render(
             self.results,
-            self.verdicts,
+            self.judged,
             self.about,
             width=width,
             font_size=font_size,
@@ -117,7 +128,7 @@ class Study:
         )
         sweeps = [f"  {each['name']}: {len(each['values'])} points" for each in self.about["sweeps"]]
         failures = [f"Failed: {line}" for line in self.failures]
-        return "\n".join([f"Study ({setting})", *sweeps, *failures, *headlines(self.verdicts, self.results)])
+        return "\n".join([f"Study ({setting})", *sweeps, *failures, *headlines(self.judged, self.results)])
 
 
 def fitting_suffix(width: float | None, font_size: float | None, panels: Sequence[str] | None) -> str:

@@ -13,6 +13,7 @@ from flmc_theory.checks import InputError
 from flmc_theory.study import tables
 from flmc_theory.study.folder import Folder, check_format
 from flmc_theory.study.sweeps import as_sweeps
+from flmc_theory.theory.facts import Facts
 
 ABOUT, RESULTS, MARGINALS = "study.json", "results.csv", "marginals.csv"
 KINDS_IN_ABOUT = {"setting": dict, "sweeps": list, "audit": dict, "versions": dict, "potential": dict}
@@ -109,7 +110,8 @@ def _check_table(name: str, table: pd.DataFrame, shape: dict[str, Any]) -> None:
     for column in table:
         cells = table[column].dropna()
         texts = cells[[isinstance(cell, str) for cell in cells]]
-        if len(texts) and (column in NUMBER_COLUMNS[name] or len(texts) < len(cells)):
+        numeric = column in NUMBER_COLUMNS[name] or Facts.__annotations__.get(column) is float
+        if len(texts) and (numeric or len(texts) < len(cells)):
             raise ValueError(f"row {texts.index[0] + 2} has the text {texts.iloc[0][:40]!r} under {column}")
 
 

@@ -14,8 +14,8 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 from flmc_theory.study import typed
 from flmc_theory.study.options import SETTING_KEYS, read_options
-from flmc_theory.theory.bounds import default_q
-from flmc_theory.theory.claims import parse_claims
+from flmc_theory.theorems.claims import parse_claims
+from flmc_theory.theory.fact_finding import default_q
 
 VARIABLES = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
 TIEABLE = ("eta", "steps", "beta", "dim", "alpha", "batch_size")

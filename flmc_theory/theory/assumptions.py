@@ -19,6 +19,7 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import fractional_drift
 from flmc_theory.setting import Setting, drift_constant
 from flmc_theory.theory.dissipativity import largest_m, pole, smallest_b, witness_at
+from flmc_theory.theory.facts import q_window
 from flmc_theory.theory.finiteness import Side, f_has_a_mean
 from flmc_theory.theory.holder import holder_constant
 from flmc_theory.theory.probes import Witness
@@ -132,12 +133,6 @@ def _first_axis(potential: Potential) -> Potential:
 def holder_exponent(potential: Potential) -> float:
     """The only γ that can serve: a Hölder gradient caps f's growth at 1 + γ, and dissipativity demands it."""
     return potential.constants.get("gamma", min(1.0, max(0.0, round(potential.growth - 1, 14))))
-
-
-def q_window(gamma: float, alpha: float) -> tuple[float, float] | None:
-    """The open interval 1/(1−γ) < q < min(α, 2−γ), or None where it is empty."""
-    low, high = 1 / (1 - gamma) if gamma < 1 else math.inf, min(alpha, 2 - gamma)
-    return (low, high) if low < high - 1e-12 else None
 
 
 def audit(potential: Potential, alpha: float = 1.8, beta: float = 2.0) -> Audit:

@@ -1,4 +1,4 @@
-"""The error of one setting, split into its terms, with the distances and the bound."""
+"""The error of one setting, split into its terms, with the distances and the facts that theorems need."""
 
 import math
 from dataclasses import replace
@@ -15,7 +15,7 @@ from flmc_theory.processes.divergence import can_diverge
 from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.theory import by_grid, by_simulation
-from flmc_theory.theory.bounds import bound, default_q
+from flmc_theory.theory.fact_finding import default_q, find_facts
 from flmc_theory.theory.finiteness import not_finite
 from flmc_theory.theory.measurement import QUANTILE_LEVELS, Measurement
 from flmc_theory.theory.product import combine
@@ -69,16 +69,13 @@ def decompose(
     workers: int | None = None,
     lambda_star: float | None = None,
 ) -> Decomposition:
-    """E f(W[k]) − f* as four signed terms, the distances W_q between the processes, and the theorem's bound.
-
-    "auto" uses the grid wherever it can, and `paths` weighted paths elsewhere.
-    """
+    """Measurements and facts alone. The public function of this name adds the bound."""
     method = checks.choice("method", method, METHODS)
     paths, seed = checks.whole("paths", paths), checks.whole("seed", seed, at_least=0)
     workers = None if workers is None else checks.whole("workers", workers)
     q = default_q(setting.potential, setting.alpha) if q is None else checks.order(q)
     check_size(setting, method, paths)
-    theorem = bound(setting, q, lambda_star)
+    facts, why_no_lambda = find_facts(setting, lambda_star)
     terms = [*TERMS[:1], "minibatch", *TERMS[1:]] if setting.batch_size else list(TERMS)
     divergence = _divergence_names(setting, [*terms, *DISTANCES])
     settled = not_finite(setting, q, [*terms, *DISTANCES, *divergence[1:]])
@@ -106,7 +103,8 @@ def decompose(
         seed,
         {name: estimates[name] for name in terms},
         {name: estimates[name] for name in DISTANCES},
-        theorem,
+        facts,
+        why_no_lambda,
         quantiles,
         measurement.lost_share,
         measurement.gradient_noise,

@@ -1,11 +1,10 @@
-"""The decomposition of one setting's error, as users receive it."""
+"""The decomposition of one setting's error."""
 
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from flmc_theory.estimate import Estimate, strict_json
 from flmc_theory.setting import Setting
-from flmc_theory.theory.bounds import Bound
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +19,8 @@ class Decomposition:
     seed: int
     terms: dict[str, Estimate]  # with minibatches, "minibatch" too
     distances: dict[str, Estimate]
-    bound: Bound
+    facts: dict[str, Any]
+    why_no_lambda: str | None
     quantiles: dict[float, float]  # of f(W[k]) − f*, by level
     lost_share: float  # of FLA's paths, which have diverged or overflowed
     gradient_noise: Estimate | None
@@ -46,7 +46,6 @@ class Decomposition:
                 "terms": {name: term.to_dict() for name, term in self.terms.items()},
                 "distances": {name: distance.to_dict() for name, distance in self.distances.items()},
                 "divergence": {name: found.to_dict() for name, found in self.divergence.items()},
-                "bound": self.bound.to_dict(),
                 "quantiles": {str(level): value for level, value in self.quantiles.items()},
                 "lost_share": self.lost_share,
                 "gradient_noise": self.gradient_noise and self.gradient_noise.to_dict(),
@@ -60,7 +59,7 @@ class Decomposition:
         if isinstance(self.setting.x0, float):
             run["x0"] = repr(self.setting.x0)
         context = (
-            self.bound.columns()
+            self.facts
             | {f"excess_q{round(100 * level):02d}": value for level, value in self.quantiles.items()}
             | {"lost_share": self.lost_share, "identical_coordinates": self.identical_coordinates}
         )
@@ -100,4 +99,4 @@ class Decomposition:
         run = ", ".join(f"{name}={value}" for name, value in self._run().items() if value is not None)
         width = max(map(len, self.estimates)) + 1
         rows = [f"  {name:<{width}}{found}" for name, found in self.estimates.items()]
-        return "\n".join([f"Decomposition by {self.method} ({run})", *rows, repr(self.bound), *self.notes()])
+        return "\n".join([f"Decomposition by {self.method} ({run})", *rows, *self.notes()])

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from flmc_theory import plots
 from flmc_theory.checks import InputError
-from tests.synthetic import ETAS, sampled, study_table, table
+from tests.synthetic import ETAS, sampled, study_table, table, with_parts
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def notes(ax):
 
 def test_the_bound_is_drawn_at_c_equal_to_one_and_the_ratio_against_it(ax):
     results = table({"drift": 0.13})
-    bound = np.exp(results["log_B1"]) + np.exp(results["log_B2"])
+    bound = with_parts(results).eval("B1 + B2")
     assert plots.plot_terms(results, ax=ax) is ax
     np.testing.assert_allclose(bound_lines(ax)[0].get_ydata(), bound)
     ratios = plots.plot_ratios(results, ax=Figure().subplots())
@@ -37,7 +37,7 @@ def test_the_bound_is_drawn_at_c_equal_to_one_and_the_ratio_against_it(ax):
 
 def test_the_bound_is_not_drawn_outside_its_assumptions(ax):
     inside = ETAS < 0.04
-    results = table({"drift": 0.13}, applicable=inside, failed_assumption="η is too large")
+    results = table({"drift": 0.13}, eta_max=0.04)
     (line,) = bound_lines(plots.plot_terms(results, ax=ax))
     np.testing.assert_array_equal(np.isfinite(line.get_ydata()), inside)
     assert "does not apply for 0.05 ≤ η ≤ 0.1" in notes(plots.plot_ratios(results, ax=Figure().subplots()))
@@ -54,7 +54,7 @@ def test_negative_values_have_open_markers_and_simulated_ones_their_intervals(ax
 def test_what_cannot_be_drawn_is_said_in_the_panel(ax):
     results = table({"total": math.inf, "discretization": math.nan, "drift": 0.0}, lost_share=0.08)
     said = notes(plots.plot_terms(results, ax=ax))
-    for words in ("total: infinite", "discretization: undefined", "drift: 0", "8% of FLA's paths overflowed"):
+    for words in ("total: infinite", "discretization: undefined", "drift: 0", "8% of FLA's paths diverged"):
         assert words in said
 
 

@@ -1,12 +1,12 @@
 import pytest
 
-import flmc_theory as ft
+from flmc_theory.report import page
 
 
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes seconds and has tests of its own."""
-    monkeypatch.setattr(ft.plots, "render", lambda *tables, **options: {"report.html": b"<p>report</p>"})
+    monkeypatch.setattr(page, "render", lambda *tables, **options: {"report.html": b"<p>report</p>"})
 
 
 @pytest.fixture

@@ -148,7 +148,9 @@ def test_a_save_that_stopped_between_its_files_is_not_judged(stored, monkeypatch
 
 def test_fitted_figures_go_beside_the_full_ones(stored, monkeypatch):
     names = ("terms.pdf", "report.html", "verdicts.tex")
-    monkeypatch.setattr(ft.plots, "render", lambda *tables, **page: dict.fromkeys(names, repr(page).encode()))
+    monkeypatch.setattr(
+        "flmc_theory.report.page.render", lambda *tables, **page: dict.fromkeys(names, repr(page).encode())
+    )
     main(["plot", str(stored)])
     before = snapshot(stored)
     main(["plot", str(stored), "--panel", "eta at fixed time", "--width", "3.25"])

@@ -10,11 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.judging import thresholds
 
-HORIZON = math.log(1e3)  # how far past the last point a bend is followed
 MOST_STRETCHES = 16  # every length in a short sweep, and a geometric series of them in a long one
-SLIGHT_BEND = 0.01  # a change of slope below this is not taken as the start of another regime
-MARKED_BEND = 0.05  # one above this is, unless an earlier point shows it fading
 
 
 @dataclass(frozen=True)
@@ -95,11 +93,14 @@ def _extrapolated(curve: Curve, first: int) -> Slope:
     change = late.value - early.value
     spacing = curve.middle(split, last) - curve.middle(first, split)
     bends = not early.overlaps(late) and abs(change) > 1e-9
-    fading, wobble = _fading(curve, first, split, change / spacing) if bends else (1.0, 0.0)
-    # Half the measured rate of fading, for safety; a quarter where the bend grows instead.
-    rate = fading / 2 if fading > 0 else fading / 4
-    reach = -math.expm1(-rate * HORIZON) / math.expm1(rate * spacing) if rate else HORIZON / spacing
-    margin = abs(change) / 4 + wobble
+    fading, wobble = (
+        _fading(curve, first, split, change / spacing) if bends else (thresholds.HIDDEN_FADING, 0)
+    )
+    rate = fading * (thresholds.FADING_TRUSTED if fading > 0 else thresholds.STEEPENING_TRUSTED)
+    horizon = thresholds.HORIZON
+    reach = -math.expm1(-rate * horizon) / math.expm1(rate * spacing) if rate else horizon / spacing
+    margin = (abs(change) + wobble) * thresholds.BEND_MARGIN
+    telling = thresholds.MARKED_BEND if first == 0 else thresholds.SLIGHT_BEND if fading < 0 else math.inf
     return Slope(
         late.value,
         late.lower + min(reach * change, 0) - margin,
@@ -107,13 +108,12 @@ def _extrapolated(curve: Curve, first: int) -> Slope:
         split,
         noise=late.width / 2,
         bend=change if bends else 0.0,
-        runaway=bends
-        and (abs(change) > MARKED_BEND if first == 0 else fading < 0 and abs(change) > SLIGHT_BEND),
+        runaway=bends and abs(change) > telling,
     )
 
 
 def _fading(curve: Curve, first: int, split: int, curvature: float) -> tuple[float, float]:
-    """The κ in curvature ∝ exp(−κ position), and a margin for a bend that has changed direction.
+    """The κ in curvature ∝ exp(−κ position), and the earlier change of slope if it went the other way.
 
     Where κ cannot be measured it is 0: the bend is taken to go on undiminished.
     """
@@ -124,9 +124,10 @@ def _fading(curve: Curve, first: int, split: int, curvature: float) -> tuple[flo
     change = curve.chord(first, split).value - curve.chord(before, first).value
     earlier = change / (curve.middle(first, split) - curve.middle(before, first))
     if earlier * curvature <= 0:
-        return 0.0, abs(change) / 4
+        return 0.0, abs(change)
     distance = (curve.middle(split, last) - curve.middle(before, first)) / 2
-    return float(np.clip(math.log(earlier / curvature) / distance, -1, 2)), 0.0
+    fading = math.log(earlier / curvature) / distance
+    return min(max(fading, -thresholds.FASTEST_STEEPENING), thresholds.FASTEST_FADING), 0.0
 
 
 def _nearest(position: Array, target: float, start: int, stop: int) -> int:
@@ -151,7 +152,7 @@ def decay_rate(curve: Curve) -> Slope | None:
     """
     last = len(curve) - 1
     early, late = curve.chord(last - 2, last - 1).scaled(-1), curve.chord(last - 1, last).scaled(-1)
-    if early.lower <= 0 or late.lower <= 0 or curve.value[last - 1] - curve.value[last] < 0.5:
+    if min(early.lower, late.lower) <= 0 or curve.value[-2] - curve.value[-1] < thresholds.LEAST_DECAY:
         return None
     # A power's rate would have slowed by this factor between the two stretches; an exponential's by 1.
     of_power = np.diff(np.log(curve.position[-3:])) / np.diff(curve.position[-3:])

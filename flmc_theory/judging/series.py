@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimate import COMPARED, DIVERGED
-from flmc_theory.estimates.exponents import Curve
+from flmc_theory.judging.slopes import Curve
+from flmc_theory.quantities import catalog
+from flmc_theory.theory.facts import PARAMETERS, Facts
 
-QUANTITIES = (*COMPARED, DIVERGED, "gradient-noise")
-PARAMETERS = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
 SYMBOLS = {"eta": "η", "steps": "k", "beta": "β", "dim": "d", "alpha": "α", "q": "q", "batch_size": "B"}
 
 
@@ -39,8 +38,18 @@ def flags(rows: pd.DataFrame, column: str) -> Array:
     return np.array([cell.lower() in ("true", "1", "1.0") for cell in texts(rows, column)], dtype=bool)
 
 
-@dataclass(frozen=True)
-class Axis:
+def without_number(rows: pd.DataFrame) -> dict[str, Array]:
+    """The rows whose value is not finite, by what it is. An undecided one still has an interval."""
+    value, no_interval = numbers(rows, "value"), np.isnan(numbers(rows, "lower"))
+    unknown = np.isnan(value)
+    return {
+        "infinite": np.isinf(value),
+        "undefined": unknown & no_interval,
+        "undecided": unknown & ~no_interval,
+    }
+
+
+class Axis(NamedTuple):
     """The swept parameter and the limit that its values head for."""
 
     vary: str
@@ -72,6 +81,9 @@ class Axis:
         """A count that falls stops at 1, so nothing along it grows or falls without limit."""
         return self.rising or self.vary not in ("steps", "dim", "batch_size")
 
+    def at(self, value: float) -> str:
+        return f"{self.symbol} = {value:.6g}".replace("inf", "∞")
+
     def progress(self, rows: pd.DataFrame) -> Array:
         """The variable's logarithm, signed to rise toward the limit; not finite at the limit itself."""
         values = numbers(rows, self.vary)
@@ -98,9 +110,6 @@ class Series:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def column(self, name: str) -> Array:
-        return numbers(self.rows, name)
-
     def where(self, keep: Array) -> "Series":
         return self if keep.all() else Series(self.rows[keep], self.axis)
 
@@ -109,13 +118,17 @@ class Series:
         return str(self.rows["quantity"].iloc[0])
 
     @cached_property
+    def facts(self) -> list[Facts]:
+        return [Facts.of(dict(zip(self.rows, row, strict=True))) for row in self.rows.to_numpy().tolist()]
+
+    @cached_property
     def time(self) -> Array:
-        return self.column("eta") * self.column("steps")
+        return numbers(self.rows, "eta") * numbers(self.rows, "steps")
 
     @cached_property
     def changing(self) -> set[str]:
         """The parameters that differ between points, with "time" for kη."""
-        columns = {name: self.column(name) for name in PARAMETERS} | {"time": self.time}
+        columns = {name: numbers(self.rows, name) for name in PARAMETERS} | {"time": self.time}
         return {
             name
             for name, values in columns.items()
@@ -126,9 +139,6 @@ class Series:
     def resolved(self) -> Array:
         """The finite points whose interval excludes 0."""
         return (self.least > 0) & np.isfinite(self.most) & np.isfinite(self.size) & (self.size > 0)
-
-    def at(self, index: int) -> str:
-        return f"{self.axis.symbol} = {self.x[index]:.6g}".replace("inf", "∞")
 
     def curve(self, points: Array, log_scale: Array | float = 0.0) -> Curve:
         """The logarithm of size ÷ scale at these resolved points."""
@@ -151,7 +161,7 @@ class SweepTable:
         self._quantity = np.array(texts(self.rows, "quantity"), dtype=str)
         self._method = np.array(texts(self.rows, "method"), dtype=str)
         self._series: dict[tuple[str, str], Series] = {}
-        self.quantities = [quantity for quantity in QUANTITIES if quantity in self._quantity]
+        self.quantities = catalog.in_order(filter(None, self._quantity.tolist()))
         self.failed = self.rows[self._quantity == ""]
 
     @property
@@ -162,6 +172,21 @@ class SweepTable:
         if self.hold not in ("", "steps", "time"):
             return f"{self.axis.limit} with {self.hold}"
         return self.axis.limit + {"eta": " at fixed k", "steps": " at fixed η"}.get(self.axis.vary, "")
+
+    @property
+    def heading(self) -> str:
+        """The title, after the sweep's name where the user chose one or it tells two like sweeps apart."""
+        vary = self.axis.vary
+        automatic = self.name in (vary, f"{vary} at fixed {self.hold}", f"{vary} with {self.hold}")
+        return self.title if automatic else f"{self.name}: {self.title}"
+
+    @property
+    def linear_in_d(self) -> bool:
+        """Whether only d moves, over identical coordinates."""
+        if self.axis.vary != "dim" or not self.quantities:
+            return False
+        series = self.series(self.quantities[0])
+        return bool(flags(series.rows, "identical_coordinates").all()) and series.changing == {"dim"}
 
     def series(self, quantity: str, method: str = "") -> Series:
         """By one method, or by default by the grid wherever it was used."""

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flmc_theory.estimates.exponents import Curve, decay_rate, limiting_slope
+from flmc_theory.judging.slopes import Curve, decay_rate, limiting_slope
 
 
 def curve(position, logs, error=1e-6):

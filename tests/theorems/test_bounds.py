@@ -10,7 +10,7 @@ from scipy.integrate import trapezoid
 
 import flmc_theory as ft
 from flmc_theory.grid.laws import GridUnavailable
-from flmc_theory.theory import bounds
+from flmc_theory.theory import fact_finding
 
 CASE = ft.Setting(ft.potentials.holder_well())
 
@@ -25,7 +25,7 @@ def test_the_five_parts_match_their_formulas():
         M / (CASE.c * 2**1.2 * 1.2),
         math.log((2 * math.e * (b + 1.5)) ** 1.5 * math.gamma(2.5) * 2**3 / (3 * m) ** 1.5) / 2,
     )
-    assert [getattr(found, part) for part in bounds.PARTS] == pytest.approx(expected, rel=1e-12)
+    assert pytest.approx(expected, rel=1e-12) == [found.B1, found.B2, found.B3, found.B4, found.B5]
     assert (found.applicable, found.lambda_source) == (True, "given")
 
 
@@ -87,7 +87,7 @@ def test_undefined_parts_are_null_with_a_reason(monkeypatch):
     def unavailable(*_):
         raise GridUnavailable("too stiff")
 
-    monkeypatch.setattr(bounds, "spectral_gap", unavailable)
+    monkeypatch.setattr(fact_finding, "spectral_gap", unavailable)
     for potential, part, cause in [
         (ft.potentials.holder_well(), "B3", "too stiff"),
         (ft.potentials.power(2), "B3", "separable"),
@@ -99,6 +99,6 @@ def test_undefined_parts_are_null_with_a_reason(monkeypatch):
 
 
 def test_the_default_q_is_the_middle_of_its_window_or_of_one_to_alpha():
-    assert bounds.default_q(CASE.potential, 1.8) == pytest.approx(1.525)
-    assert bounds.default_q(CASE.potential, 1.2) == pytest.approx(1.1)
-    assert bounds.default_q(ft.potentials.double_well(), 2) == 1.5
+    assert fact_finding.default_q(CASE.potential, 1.8) == pytest.approx(1.525)
+    assert fact_finding.default_q(CASE.potential, 1.2) == pytest.approx(1.1)
+    assert fact_finding.default_q(ft.potentials.double_well(), 2) == 1.5

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flmc_theory.theory.claims import parse_claims
-from flmc_theory.theory.rulings import VERDICTS
-from flmc_theory.theory.verdicts import judge
-from tests.synthetic import ETAS, sampled, table, verdict_on
+from flmc_theory.judging.rules import VERDICTS
+from flmc_theory.judging.verdicts import judge
+from flmc_theory.report.tables import full_table
+from flmc_theory.theorems.claims import parse_claims
+from tests.synthetic import ETAS, sampled, table, verdict_on, with_parts
 
 STEPS = 40 * 2 ** np.arange(6)
 DIMS = 2 ** np.arange(6)
@@ -169,17 +170,21 @@ def test_powers_in_alpha_are_of_its_distance_from_two():
 
 
 def test_gibbs_above_b4_and_b5_refutes_a_reading_and_not_the_theorem():
-    results = table({"gibbs": 2.0}, gibbs_bound=3.0)
+    results = with_parts(table({"gibbs": 2.0}))
     assert verdict_on(results)["verdict"] == "violated"
     assert "not the theorem" in verdict_on(results)["reason"]
-    assert verdict_on(results, bound="max-entropy")["constant"] == pytest.approx(2 / 3)
+    assert verdict_on(results, bound="max-entropy")["constant"] == pytest.approx(
+        2 / results["gibbs_bound"][0]
+    )
 
 
 def test_the_totals_constant_is_what_b4_and_b5_leave_over():
     assert verdict_on(table({"total": 0.5}))["constant"] == 0
-    results = table({"total": 2.6})
+    results = with_parts(table({"total": 2.6}))
     under_constant = np.exp(results[["log_B1", "log_B2", "log_B3"]]).sum(axis=1)
-    assert verdict_on(results)["constant"] == pytest.approx(1 / under_constant.min())
+    assert verdict_on(results)["constant"] == pytest.approx(
+        ((2.6 - results["B4"] - results["B5"]) / under_constant).max()
+    )
 
 
 def test_a_literal_claim_met_with_equality_holds():
@@ -188,24 +193,20 @@ def test_a_literal_claim_met_with_equality_holds():
 
 
 def test_outside_its_assumptions_the_theorem_is_not_applicable_and_claims_are_still_judged():
-    results = table(
-        {"total": math.inf}, applicable=False, failed_assumption="q has no window", unconfirmed=True
-    )
+    results = table({"total": math.inf}, alpha=1.2)
     row = verdict_on(results)
     assert (row["verdict"], row["unconfirmed"]) == ("not-applicable", True)
-    assert "has no window" in row["reason"]
+    assert "No q meets" in row["reason"]
     assert verdict_on(results, "1")["verdict"] == "violated"
 
 
 def test_only_points_inside_the_assumptions_are_judged():
     inside = ETAS < 0.04
-    results = table(
-        {"drift": np.where(inside, 0.1, 1e9)}, applicable=inside, failed_assumption="η is too large"
-    )
+    results = table({"drift": np.where(inside, 0.1, 1e9)}, eta_max=0.04)
     row = verdict_on(results)
     assert (row["verdict"], row["points"]) == ("loose", 4)
     assert row["constant"] < 1
-    assert "η is too large" in row["reason"]
+    assert "η = 0.05 is not below m/M² = 0.04" in row["reason"]
 
 
 @pytest.mark.parametrize(
@@ -221,7 +222,7 @@ def test_only_points_inside_the_assumptions_are_judged():
         (table({"drift": ETAS[:2]}, values=ETAS[:2]), "eta^2", "inconclusive", "Add a point"),
         (table({"drift": 1}, values=[0.1, 0.099, 0.098]), "eta", "inconclusive", "too short"),
         (table({"drift": 1}, "dim", DIMS[::-1]), "d", "inconclusive", "rising order"),
-        (table({"mixing": 1}, log_B3=math.nan), None, "inconclusive", "Give lambda_star"),
+        (table({"mixing": 1}, lambda_star=math.nan), None, "inconclusive", "Give lambda_star"),
         (table({"mixing": 1}, lambda_star=math.nan), "lambda", "inconclusive", "no value"),
     ],
 )
@@ -231,13 +232,46 @@ def test_what_cannot_be_measured_is_explained(results, claim, verdict, words):
     assert words in row["reason"]
 
 
+def test_an_undecided_value_never_violates_a_claim():
+    undecided = {"lower": -math.inf, "upper": math.inf, "reason": "its tail cannot be told"}
+    for claim in ("eta", "vanishes", literal("eta")):
+        row = verdict_on(table({"total": math.nan}, **undecided), claim)
+        assert (row["verdict"], row["behaviour"]) == ("inconclusive", "may or may not be finite")
+    results = table({"total": ETAS})
+    results.loc[5, ["value", "lower", "upper"]] = math.nan, -math.inf, math.inf
+    assert "At 1 point it may or may not be finite" in verdict_on(results, "eta")["reason"]
+
+
+def test_a_whole_bound_is_not_refuted_while_a_part_is_missing_or_the_fixed_parts_cover_it():
+    dims = {"vary": "dim", "values": DIMS, "hold": "steps"}
+    row = verdict_on(table({"total": 100.0 * DIMS**3}, **dims))
+    assert (row["verdict"], row["unconfirmed"]) == ("constant-grows", True)
+    row = verdict_on(table({"total": 100.0 * DIMS**3}, **dims, lambda_star=math.nan))
+    assert row["verdict"] == "inconclusive"
+    assert "Give lambda_star. B3 is left out" in row["reason"]
+    row = verdict_on(table({"total": 1e-6 * DIMS**3}, **dims))
+    assert (row["verdict"], row["constant"]) == ("inconclusive", 0)
+
+
+def test_a_measured_rate_is_not_under_test_even_where_a_point_has_no_value():
+    results = mixing(0.1)
+    results.loc[0, ["value", "lower", "upper"]] = math.nan
+    assert verdict_on(results)["verdict"] == "inconclusive"
+
+
+def test_a_claim_on_what_was_not_measured_says_what_it_needs():
+    *_, row = full_table(judge(table({"total": 1}), {"eta": parse_claims({"minibatch": "1"})})).itertuples()
+    assert (row.quantity, row.verdict, row.points) == ("minibatch", "inconclusive", 0)
+    assert "only with a batch_size" in row.reason
+
+
 def test_failed_points_are_counted_and_the_rest_judged():
     results = table({"drift": ETAS})
     results.loc[2, ["quantity", "value", "error"]] = [None, math.nan, "out of memory"]
     row = verdict_on(results, "eta")
     assert row["verdict"] == "sharp"
     assert "1 point failed" in row["reason"]
-    assert "out of memory" in judge(results.iloc[[2]], {})["reason"].iloc[0]
+    assert "out of memory" in full_table(judge(results.iloc[[2]]))["reason"].iloc[0]
 
 
 @settings(max_examples=150)
@@ -251,7 +285,7 @@ def test_any_values_get_a_verdict_and_a_reason(values, half_width, kind, quantit
     steps = STEPS[: len(values)]
     results = table({quantity: values}, "steps", steps, "steps", half_width=half_width, kind=kind)
     claims = parse_claims({quantity: ["vanishes", "exp(-100*t)", literal("log(k/80)")]})
-    verdicts = judge(results, {"steps": claims})
+    verdicts = full_table(judge(results, {"steps": claims}))
     assert set(verdicts["verdict"]) <= set(VERDICTS)
     assert verdicts["reason"].str.endswith(".").all()
     assert not verdicts["reason"].str.contains("nan").any()

@@ -2,18 +2,24 @@ import numpy as np
 import pytest
 
 from flmc_theory.checks import InputError
-from flmc_theory.theory.claims import Claim, parse_claims
+from flmc_theory.judging.series import Axis, Series
+from flmc_theory.theorems.claims import parse_claims
 from tests.synthetic import ETAS, table
 
 
 def test_claims_may_be_text_numbers_tables_or_lists_in_any_letter_case():
     literal = {"bound": "d/beta", "up_to_constant": False}
-    raw = {"Discretization": ["eta^2", 1], "x1-x2": {"bound": "eta", "depends_on": ["d"]}, "gibbs": literal}
-    assert parse_claims(raw) == [
-        Claim("discretization", "eta^2"),
-        Claim("discretization", "1"),
-        Claim("X1-X2", "eta", depends_on=("dim",)),
-        Claim("gibbs", "d/beta", up_to_constant=False),
+    raw = {
+        "Discretization": ["eta^2", 1, "eta^2"],
+        "x1-x2": {"bound": "eta", "depends_on": ["d"]},
+        "gibbs": literal,
+    }
+    found = [(claim.name, claim.depends_on, *claim.inequalities) for claim in parse_claims(raw)]
+    assert [(*each.quantities, name, bool(each.scaled), depends_on) for name, depends_on, each in found] == [
+        ("discretization", "eta^2", True, ()),
+        ("discretization", "1", True, ()),
+        ("X1-X2", "eta", True, ("dim",)),
+        ("gibbs", "d/beta", False, ()),
     ]
 
 
@@ -28,7 +34,8 @@ def test_claims_may_be_text_numbers_tables_or_lists_in_any_letter_case():
 )
 def test_each_symbol_has_its_own_value(formula, expected):
     (claim,) = parse_claims({"total": formula})
-    np.testing.assert_allclose(claim.evaluate(table({"total": 1})), expected)
+    points = Series(table({"total": 1}), Axis("eta", False)).facts
+    np.testing.assert_allclose([claim.parts[0].value(facts) for facts in points], expected)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""A results table and theorems give verdicts, as data."""

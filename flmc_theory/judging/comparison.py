@@ -1,0 +1,87 @@
+"""One inequality of a theorem, evaluated along one series from the facts in its rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+from flmc_theory.judging.series import Series
+from flmc_theory.theorems.theorem import Inequality, Part, Theorem
+
+
+def logarithm(values: Array) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log(np.maximum(values, 0))
+
+
+def ratio(sizes: Array, log_bound: Array) -> Array:
+    """sizes ÷ bound, without overflow on the way; a size of 0 is 0 against any bound."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.where((sizes == 0) & ~np.isnan(log_bound), 0.0, np.exp(logarithm(sizes) - log_bound))
+
+
+class Comparison:
+    """`log` is that of the bound at C = 1: −inf where it is 0 or less, and NaN outside the hypotheses.
+
+    A scaled part with no value is left out if another has one. What holds without it holds with it.
+    """
+
+    def __init__(self, series: Series, theorem: Theorem, inequality: Inequality) -> None:
+        self.series, self.theorem, self.inequality = series, theorem, inequality
+        self.failures = [theorem.failed(facts) for facts in series.facts]
+        self.applies = np.array([failure is None for failure in self.failures], dtype=bool)
+        self.fixed = sum(
+            (self._along(part) for part in inequality.fixed), np.where(self.applies, 0, math.nan)
+        )
+        logs = {part: self._along(part, log=True) for part in inequality.scaled}
+        self.summands = [*logs.values(), *([logarithm(self.fixed)] if inequality.fixed else [])]
+        lacking = {part: np.isnan(log) & self.applies for part, log in logs.items()}
+        undefined = np.all(list(lacking.values()), axis=0) & bool(logs)
+        self.left_out = tuple(part for part, points in lacking.items() if (points & ~undefined).any())
+        with np.errstate(over="ignore", invalid="ignore"):
+            known = [np.where(lacking[part], -math.inf, log) for part, log in logs.items()]
+            self.log_scaled = np.where(undefined, math.nan, np.logaddexp.reduce(known, initial=-math.inf))
+            scaled = np.exp(self.log_scaled)
+            self.log = np.where(
+                np.isinf(scaled) | (self.fixed == 0), self.log_scaled, logarithm(scaled + self.fixed)
+            )
+
+    def _along(self, part: Part, log: bool = False) -> Array:
+        function = part.given if log else part.value
+        points = zip(self.series.facts, self.applies, strict=True)
+        values = np.array(
+            [function(facts) if applies else math.nan for facts, applies in points], dtype=float
+        )
+        return logarithm(values) if log and not part.logarithmic else values
+
+    def where(self, keep: Array) -> "Comparison":
+        return self if keep.all() else Comparison(self.series.where(keep), self.theorem, self.inequality)
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether the whole bound rests on λ*."""
+        return all(part.uses_lambda for part in self.inequality.scaled + self.inequality.fixed)
+
+    @property
+    def is_circular(self) -> bool:
+        """Whether its rate was measured from the process that it bounds."""
+        return self.is_rate and any(facts.lambda_source == "measured" for facts in self.series.facts)
+
+    @property
+    def constant(self) -> float:
+        """The least C that serves at every point that stands out from the noise; if none does, a safe C.
+
+        For a bound with no constant, it is the largest measured ÷ bound.
+        """
+        series = self.series
+        log, allowance = (self.log_scaled, self.fixed) if self.inequality.scaled else (self.log, 0.0)
+        clear = series.resolved | np.isinf(series.value)
+        with np.errstate(invalid="ignore"):
+            needed = ratio(np.maximum((series.size if clear.any() else series.most) - allowance, 0), log)
+        needed = needed[~np.isnan(needed) & (clear | ~clear.any())]
+        return float(needed.max()) if len(needed) else math.nan
+
+
+def bounds_on(quantity: str, theorems: Sequence[Theorem]) -> Iterator[tuple[Theorem, Inequality]]:
+    return ((one, each) for one in theorems for each in one.inequalities if quantity in each.quantities)

@@ -1,0 +1,193 @@
+"""The verdict on one quantity against one bound, from the ratio measured ÷ bound toward the limit."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from flmc_theory.arrays import Array
+from flmc_theory.judging import thresholds, trends
+from flmc_theory.judging.comparison import Comparison, ratio
+from flmc_theory.judging.series import Series, flags
+from flmc_theory.judging.slopes import Curve, Slope, limiting_slope, lowest
+from flmc_theory.judging.trends import falls, grows, levels_off
+
+SHARP, LOOSE, VIOLATED = "sharp", "loose", "violated"
+CONSTANT_GROWS, INCONCLUSIVE, NOT_APPLICABLE = "constant-grows", "inconclusive", "not-applicable"
+VERDICTS = (VIOLATED, CONSTANT_GROWS, SHARP, LOOSE, INCONCLUSIVE, NOT_APPLICABLE)
+
+# In order, each with the numbers that it cites. report/reasons.py has a sentence for every key.
+Reasons = dict[str, dict[str, Any]]
+Decision = tuple[str, Reasons]
+
+
+def because(reason: str, **numbers: Any) -> Reasons:
+    return {reason: numbers}
+
+
+def decide(bound: Comparison) -> Decision:
+    """Judge a series against a bound that has a value, and applies, at each of its points."""
+    if bound.inequality.vanishes:
+        return _vanishing(bound)
+    if breach := _breach(bound):
+        return VIOLATED, breach
+    usable = np.isfinite(bound.log) & np.isfinite(bound.series.value)
+    if not usable.any():
+        return INCONCLUSIVE, because("never-finite" if np.isfinite(bound.log).any() else "bound-never-finite")
+    verdict, reasons = _by_trend(bound.where(usable))
+    if bound.inequality.scaled:
+        return verdict, reasons
+    # A bound with no constant must hold at each point, whatever the trend.
+    series = bound.series
+    exact = np.isclose(series.least, series.most, rtol=thresholds.EXACT, atol=0)
+    unsure = (ratio(series.most, bound.log) > 1 + thresholds.ROUNDING) & ~exact
+    if unsure.any():
+        return INCONCLUSIVE, because("straddles", at=series.x[unsure][0]) | _less_noise(series)
+    return verdict, because(
+        "within", percent=100 * np.nan_to_num(ratio(series.size, bound.log)).max()
+    ) | reasons
+
+
+def _surely_at_least(series: Series) -> Array:
+    """Lower ends for the sizes that hold at all points together, where each 95% interval holds alone."""
+    stretch = ndtri(1 - thresholds.FALSE_ALARMS / 2 / len(series)) / ndtri(0.975) - 1
+    sampled = (series.kind == "confidence") & np.isfinite(series.size)
+    least = np.where(np.isinf(series.value), math.inf, series.least)
+    least[sampled] -= stretch * (series.size[sampled] - least[sampled])
+    return np.maximum(least, 0)
+
+
+def _breach(bound: Comparison) -> Reasons:
+    """Why single points already refute the bound, if they do."""
+    series = bound.series
+    infinite = np.isinf(series.value) & (bound.log < math.inf)
+    if infinite.any():
+        always = infinite.all() and len(series) > 1
+        return because("always-infinite" if always else "infinite-at", at=series.x[infinite][0])
+    excess = ratio(_surely_at_least(series), bound.log)
+    if bound.inequality.scaled:
+        hopeless = bound.log[-1] == -math.inf and excess[-1] > 0
+        return because("bound-not-positive", at=series.x[-1], value=series.value[-1]) if hopeless else {}
+    over = np.flatnonzero(excess > 1 + thresholds.ROUNDING)
+    if not len(over):
+        return {}
+    worst = over[np.argmax(excess[over])]
+    at, size, level = series.x[worst], series.size[worst], bound.fixed[worst]
+    return because("exceeds", count=len(over), of=len(series), at=at, size=size, level=level)
+
+
+def _by_trend(bound: Comparison) -> Decision:
+    series = bound.series
+    if (series.most == 0).all():
+        return LOOSE, because("any-constant")
+    trend = trends.trend_of(series)
+    run = trend.run
+    if trend.behaviour == "diving":
+        # A term that may be passing through 0 is not credited with its fall: only a growing bound outruns it.
+        if falls(limiting_slope(Curve(series.progress[run], *[-bound.log[run]] * 3))):
+            return LOOSE, because("bound-outruns")
+        return INCONCLUSIVE, because("may-change-sign") | _further()
+    if trend.behaviour == "decays":
+        # Transients are gone only over the last stretch.
+        last = series.curve(run, bound.log).chord(len(run) - 2, len(run) - 1)
+        if max(-last.lower, last.upper) <= thresholds.DECAY_LEVEL:
+            return SHARP, because("decays-alike")
+    # A sum behaves in the end like its largest summand, however slowly that one takes over.
+    summands = [summand for summand in bound.summands if np.isfinite(summand[run]).all()]
+    slope = lowest([trends.slope_of(series, run, log) for log in summands or [bound.log]])
+    power, ratios = slope.scaled(series.axis.direction), ratio(series.size, bound.log)[run]
+    if falls(slope):
+        slowest = slope.upper * series.axis.direction
+        return LOOSE, because(
+            "ratio-falls" if slope.width < 1 else "ratio-falls-past", power=power, slowest=slowest
+        )
+    if _under_falling_ceiling(bound, run, slope):
+        return LOOSE, because("ceiling-falls")
+    if _drops_under_floor(bound, run):
+        return INCONCLUSIVE, because("drops-at-floor") | _less_noise(series)
+    if grows(slope):
+        return _on_growth(bound, first=ratios[0], last=ratios[-1], power=power)
+    if levels_off(slope):
+        if trend.behaviour == "plateau":
+            return SHARP, because("both-constant")
+        within = max(-slope.lower, slope.upper, thresholds.RESOLUTION)
+        return SHARP, because("ratio-levels-off", level=ratios[-1], within=within)
+    return INCONCLUSIVE, _what_would_settle(series, run, slope)
+
+
+def _on_growth(bound: Comparison, **growth: Any) -> Decision:
+    """A growing ratio refutes a bound only if C is all that could catch up with it, and may not."""
+    series = bound.series
+    if not bound.inequality.scaled:
+        return INCONCLUSIVE, because("within-but-rising") | _further()
+    if bound.left_out or series.least[-1] <= bound.fixed[-1]:
+        lacks_rate = bound.constant and any(part.uses_lambda for part in bound.left_out)
+        return INCONCLUSIVE, because("still-rising") | (because("give-lambda") if lacks_rate else _further())
+    if free := [name for name in bound.theorem.depends_on if name in series.changing]:
+        return CONSTANT_GROWS, because("constant-grows", free=free, **growth)
+    if bound.is_circular and "time" in series.changing:
+        return INCONCLUSIVE, because("slower-than-measured", **growth)
+    return VIOLATED, because("no-constant", **growth)
+
+
+def _drops_under_floor(bound: Comparison, run: Array) -> bool:
+    """Whether points under the noise floor show that the ratio has fallen since the last resolved one."""
+    if not len(run):
+        return False
+    series = bound.series
+    later = (np.arange(len(series)) > run[-1]) & (series.most > 0)
+    return bool((ratio(series.most, bound.log)[later] < ratio(series.least, bound.log)[run[-1]]).any())
+
+
+def _under_falling_ceiling(bound: Comparison, run: Array, slope: Slope) -> bool:
+    """Where noise hides the ratio's own slope, an upper limit that falls steadily still squeezes it to 0."""
+    series = bound.series
+    if grows(slope) or levels_off(slope) or (len(run) == len(series) and not series.sampled.any()):
+        return False
+    return trends.ceiling_slope(series, bound.log).upper < -thresholds.CEILING_FALL
+
+
+def _vanishing(bound: Comparison) -> Decision:
+    """Whether the quantity tends to 0, at any rate."""
+    series = bound.series
+    if np.isinf(series.value[-1]):
+        return VIOLATED, because("ends-infinite", at=series.x[-1])
+    if series.most[-1] == 0:
+        return LOOSE, because("ends-at-zero", at=series.x[-1])
+    if series.resolved[-1] and not np.isfinite(series.progress[-1]):
+        return VIOLATED, because("not-zero-at-limit", value=series.value[-1])
+    verdict, reasons = _by_trend(bound.where(np.isfinite(series.value)))
+    if verdict == INCONCLUSIVE:
+        return verdict, reasons
+    return (LOOSE, because("vanishes")) if verdict == LOOSE else (VIOLATED, because("does-not-vanish"))
+
+
+def _what_would_settle(series: Series, run: Array, slope: Slope) -> Reasons:
+    if not series.axis.has_limit:
+        return because("no-limit")
+    if len(run) < min(3, (series.resolved & np.isfinite(series.progress)).sum()):
+        return because("late-sign-change", at=series.x[run[0]]) | _further(3 - len(run))
+    if len(run) < 3 and not series.resolved.all() and len(series) >= 3:
+        return because("holds-zero", count=(~series.resolved).sum(), of=len(series)) | _less_noise(series)
+    if len(run) < 3:
+        return because("too-few-points") | _further(3 - len(run))
+    if math.isinf(slope.width):
+        return because("short-range")
+    if slope.bend:
+        return because("still-bending") | _further()
+    if (series.kind[run] == "bracket").any():
+        return because("wide-bracket")
+    return because("wide-intervals") | _less_noise(series)
+
+
+def _further(count: int = 2) -> Reasons:
+    return because("add-points", count=count)
+
+
+def _less_noise(series: Series) -> Reasons:
+    if not series.sampled.all():
+        return because("more-paths-for-some" if series.sampled.any() else "add-larger-points")
+    return because(
+        "more-paths-or-grid" if flags(series.rows, "identical_coordinates").all() else "more-paths"
+    )

@@ -1,0 +1,134 @@
+"""How a quantity behaves toward a sweep's limit: a power, a plateau, an exponential decay, or unknown."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from flmc_theory.arrays import Array
+from flmc_theory.judging import thresholds
+from flmc_theory.judging.series import Series, without_number
+from flmc_theory.judging.slopes import Curve, Slope, decay_rate, hull, limiting_slope
+from flmc_theory.quantities import catalog
+
+Behaviour = Literal[
+    "falls", "grows", "unclear", "diving", "plateau", "decays", "infinite", "becomes-infinite", "undefined",
+    "undecided", "zero", "noise", "unknown", "unmeasured",
+]  # fmt: skip
+UNKNOWN = Slope(math.nan, -math.inf, math.inf)
+
+
+def falls(slope: Slope) -> bool:
+    return slope.upper < -thresholds.RESOLUTION
+
+
+def grows(slope: Slope) -> bool:
+    """A false alarm is the worst error, so growth must clear the noise once more: noise can hide a bend.
+
+    Growth that is slowing faster and faster may yet stop, whatever the interval says.
+    """
+    return slope.lower > thresholds.RESOLUTION + slope.noise and not (slope.runaway and slope.bend < 0)
+
+
+def levels_off(slope: Slope) -> bool:
+    return (
+        max(-slope.lower, slope.upper) <= thresholds.LEVEL
+        and not falls(slope)
+        and not falls(slope.scaled(-1))
+    )
+
+
+def final_run(series: Series) -> Array:
+    """The indices of the resolved points after the last change of sign."""
+    points = np.flatnonzero(series.resolved & np.isfinite(series.progress))
+    changes = np.flatnonzero(np.diff(np.sign(series.value[points])))
+    return points[changes[-1] + 1 :] if len(changes) else points
+
+
+def slope_of(series: Series, points: Array, log_scale: Array | float = 0.0) -> Slope:
+    """The limiting slope of log(size ÷ scale) against progress."""
+    if len(points) < 2 or not series.axis.has_limit:
+        return UNKNOWN
+    curve = series.curve(points, log_scale)
+    if np.ptp(curve.position) < math.log(thresholds.SHORTEST_RANGE) - 1e-9:
+        return Slope(curve.chord(0, len(curve) - 1).value, -math.inf, math.inf)
+    if series.sampled[points].all() and np.ptp(series.size[points]) == 0:
+        # One seed gives the very same number only where the sweep does not touch the quantity.
+        return limiting_slope(_blurred(curve.position, curve.value, 0.0))
+    if (series.kind[points] == "bracket").any() and not series.sampled[points].any():
+        # Exact ends squeeze the quantity between two curves, however far apart they lie.
+        ends = (_blurred(curve.position, end, thresholds.BRACKET_ERROR) for end in (curve.upper, curve.lower))
+        return hull(*map(limiting_slope, ends))
+    return limiting_slope(curve)
+
+
+def ceiling_slope(series: Series, log_scale: Array | float = 0.0) -> Slope:
+    """The limiting slope of the most that size ÷ scale can be. It needs no point to be resolved."""
+    points = np.flatnonzero((series.most > 0) & np.isfinite(series.most) & np.isfinite(series.progress))
+    if len(points) < 3 or not series.axis.has_limit:
+        return UNKNOWN
+    ceiling = np.log(series.most[points]) - np.broadcast_to(log_scale, len(series))[points]
+    return limiting_slope(_blurred(series.progress[points], ceiling, thresholds.CEILING_ERROR))
+
+
+def _blurred(position: Array, logs: Array, error: float) -> Curve:
+    return Curve(position, logs, logs - error, logs + error)
+
+
+@dataclass(frozen=True)
+class Trend:
+    behaviour: Behaviour  # "diving" is falling ever faster, as a signed term does before it changes sign
+    run: Array  # the points that it was read from
+    exponent: Slope = UNKNOWN
+    plateau: Slope = UNKNOWN  # the level, with its interval
+    rate: Slope = UNKNOWN  # of exponential decay, per unit time
+
+
+def trend_of(series: Series) -> Trend:
+    run = final_run(series)
+    if not len(series):
+        return Trend("unmeasured", run)
+    if np.isinf(series.value[np.isfinite(series.progress)][-1:]).any():
+        return Trend("infinite" if np.isinf(series.value).all() else "becomes-infinite", run[:0])
+    slope, direction = slope_of(series, run), series.axis.direction
+    if rate := _exponential_rate(series, run):
+        slope = replace(slope, lower=-math.inf, upper=min(slope.upper, slope.value / 2))
+        return Trend("decays", run, slope.scaled(direction), rate=rate)
+    if math.isnan(slope.value):
+        return Trend(_without_exponent(series), run)
+    if levels_off(slope):
+        return Trend("plateau", run, slope.scaled(direction), _plateau(series, run[-1], slope))
+    if catalog.quantity(series.quantity).signed and slope.runaway and slope.bend < 0 and slope.value < 0:
+        return Trend("diving", run, slope.scaled(direction))
+    return Trend(
+        "falls" if falls(slope) else "grows" if grows(slope) else "unclear", run, slope.scaled(direction)
+    )
+
+
+def _exponential_rate(series: Series, run: Array) -> Slope | None:
+    """The rate, if the last points fall on a line against time rather than against its logarithm."""
+    time = series.time[run]
+    if len(run) < 3 or "time" not in series.changing or not (np.diff(time) > 0).all():
+        return None
+    if series.changing - {"time", "steps", "eta"}:
+        return None
+    return decay_rate(replace(series.curve(run), position=time))
+
+
+def _plateau(series: Series, last: int, slope: Slope) -> Slope:
+    """What is left of the slope is taken to fade at least like the square root of the variable."""
+    sign, remaining = np.sign(series.value[last]), math.exp(2 * slope.value)
+    ends = (series.least[last] * min(remaining, 1), series.most[last] * max(remaining, 1))
+    lower, upper = sorted(float(sign * end) for end in ends)
+    return Slope(float(series.value[last]), lower, upper)
+
+
+def _without_exponent(series: Series) -> Behaviour:
+    if np.isinf(series.value).all():
+        return "infinite"
+    if np.isnan(series.value).all():
+        return "undefined" if without_number(series.rows)["undefined"].all() else "undecided"
+    if (series.most == 0).all():
+        return "zero"
+    return "noise" if not series.resolved.any() and np.isfinite(series.value).any() else "unknown"

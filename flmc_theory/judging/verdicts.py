@@ -1,0 +1,155 @@
+"""Each sweep's quantities against the theorems and against users' claims."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from flmc_theory.judging import rules
+from flmc_theory.judging.comparison import Comparison, bounds_on
+from flmc_theory.judging.rules import INCONCLUSIVE, NOT_APPLICABLE, SHARP, VIOLATED, Reasons, because
+from flmc_theory.judging.series import Series, SweepTable, sweep_tables, texts, without_number
+from flmc_theory.judging.trends import Trend, trend_of
+from flmc_theory.quantities import catalog
+from flmc_theory.theorems import THEOREMS
+from flmc_theory.theorems.theorem import Hypothesis, Inequality, Theorem
+
+# What a quantity is listed under when nothing bounds it.
+_NOTHING = Inequality(())
+NO_BOUND = Theorem("none", "no bound", (_NOTHING,))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sweep: SweepTable
+    quantity: str
+    theorem: Theorem
+    inequality: Inequality
+    series: Series  # the points that were judged
+    verdict: str
+    reasons: Reasons
+    bound_exponent: float = math.nan
+    constant: float = math.nan
+    failed: Hypothesis | None = None  # at the last point outside the hypotheses
+
+    @cached_property
+    def trend(self) -> Trend:
+        return trend_of(self.series)
+
+    @property
+    def is_claim(self) -> bool:
+        return self.theorem not in (*THEOREMS, NO_BOUND)
+
+    @property
+    def is_main(self) -> bool:
+        return self.inequality is self.theorem.inequalities[0]
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether it rests on our own reading of the theorem."""
+        if self.failed and self.verdict == NOT_APPLICABLE:
+            return self.failed.unconfirmed
+        on_constant = bool(self.reasons.keys() & {"constant-grows", "no-constant"})
+        return self.inequality.unconfirmed or (on_constant and self.theorem.constant_unconfirmed)
+
+    @property
+    def tests_no_rate(self) -> bool:
+        """Whether "sharp" says little: both sides tend to constants, or λ* was measured from this decay."""
+        circular = self.trend.behaviour == "decays" and "circular" in self.reasons
+        return self.verdict == SHARP and (circular or self.trend.behaviour == "plateau")
+
+
+def judge(results: pd.DataFrame, claims: Mapping[str, Sequence[Theorem]] | None = None) -> list[Verdict]:
+    """One per sweep, quantity and bound. `claims` holds each sweep's claims under the sweep's name."""
+    sweeps = sweep_tables(results)
+    return [verdict for sweep in sweeps for verdict in _on_sweep(sweep, (claims or {}).get(sweep.name, ()))]
+
+
+def _on_sweep(sweep: SweepTable, claims: Sequence[Theorem]) -> Iterator[Verdict]:
+    for name in sweep.quantities:
+        series, bounds = sweep.series(name), list(bounds_on(name, [*THEOREMS, *claims]))
+        yield from (_on_bound(sweep, Comparison(series, *bound)) for bound in bounds)
+        if not bounds:
+            yield Verdict(sweep, name, NO_BOUND, _NOTHING, series, NOT_APPLICABLE, because("no-bound"))
+    # A claim gets its answer even if nothing was measured, and so does a sweep in which every point failed.
+    for theorem in [*claims, *([] if sweep.quantities else THEOREMS[:1])]:
+        main = theorem.inequalities[0]
+        for name in (name for name in main.quantities if name not in sweep.quantities):
+            if sweep.quantities:
+                reasons = because(
+                    "unmeasured", needs=catalog.quantity(name).measured_if or "by other studies"
+                )
+            else:
+                reasons = because("all-failed", error=texts(sweep.failed, "error")[0])
+            yield Verdict(sweep, name, theorem, main, sweep.series(name), INCONCLUSIVE, reasons)
+
+
+def _on_bound(sweep: SweepTable, whole: Comparison) -> Verdict:
+    series, inside = whole.series, int(whole.applies.sum())
+    answer = partial(Verdict, sweep, series.quantity, whole.theorem, whole.inequality)
+    keep = ~np.isnan(series.value) & ~np.isnan(whole.log)
+    bound = whole.where(keep)
+    verdict, reasons = rules.decide(bound) if keep.any() else (INCONCLUSIVE, _nothing_to_compare(whole))
+    outside: Reasons = {}
+    if failures := [(index, failed) for index, failed in enumerate(whole.failures) if failed]:
+        last, failed = failures[-1]
+        answer = partial(answer, failed=failed)
+        failure = because("fails", text=failed.explain(series.facts[last]))
+        if verdict == INCONCLUSIVE and inside < 3 and (len(failures) > inside or not whole.applies[-1]):
+            few = because("few-inside", count=inside, of=len(series)) if inside else {}
+            return answer(series, NOT_APPLICABLE, failure | few)
+        outside = because("partly-inside", count=inside, of=len(series), at=series.x[last]) | failure
+    if not keep.any():
+        return answer(series, verdict, reasons)
+    reasons |= _unused_points(sweep, whole, bound.series, verdict) | outside | _on_parts(bound, verdict)
+    if whole.inequality.vanishes:
+        return answer(bound.series, verdict, reasons)
+    return answer(bound.series, verdict, reasons, _exponent(bound), bound.constant)
+
+
+def _nothing_to_compare(whole: Comparison) -> Reasons:
+    if np.isnan(whole.series.value[whole.applies]).all():
+        return because("no-value", text=texts(whole.series.rows, "reason")[-1] or "it has no value")
+    return because("no-lambda" if whole.is_rate else "bound-undefined")
+
+
+def _unused_points(sweep: SweepTable, whole: Comparison, kept: Series, verdict: str) -> Reasons:
+    told = verdict == INCONCLUSIVE  # its reason has said so
+    unknown = without_number(whole.series.rows)
+    counts = {
+        "failed-points": len(set(sweep.failed["point"]) - set(whole.series.rows["point"])),
+        "undefined-points": unknown["undefined"].sum(),
+        "undecided-points": unknown["undecided"].sum(),
+        "noisy-points": 0 if told else ((kept.least == 0) & (kept.most > 0)).sum(),
+        "sign-changes": 0 if told else np.count_nonzero(np.diff(np.sign(kept.value[kept.resolved]))),
+        "no-lambda-at" if whole.is_rate else "bound-undefined-at": (
+            whole.applies & np.isnan(whole.log)
+        ).sum(),
+    }
+    return {name: {"count": count, "of": len(whole.series)} for name, count in counts.items() if count}
+
+
+def _on_parts(bound: Comparison, verdict: str) -> Reasons:
+    inequality = bound.inequality
+    found = {
+        "fixed-suffices": inequality.scaled and inequality.fixed and bound.constant == 0,
+        "part-left-out": bound.left_out,
+        "if-violated": verdict == VIOLATED and inequality.if_violated,
+        "circular": bound.is_circular,
+    }
+    return {name: {"left_out": bound.left_out} for name, holds in found.items() if holds}
+
+
+def _exponent(bound: Comparison) -> float:
+    """The bound's exponent over the stretch that the measured one was read from, or else the last step."""
+    series, trend = bound.series, trend_of(bound.series)
+    points = trend.run[trend.exponent.start :]
+    if len(points) < 2:
+        points = np.flatnonzero(np.isfinite(series.progress))[-2:]
+    if len(points) < 2 or not np.isfinite(bound.log[points[[0, -1]]]).all():
+        return math.nan
+    rise, run = (values[points[-1]] - values[points[0]] for values in (bound.log, series.progress))
+    return float(series.axis.direction * rise / run) + 0.0

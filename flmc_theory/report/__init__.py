@@ -1,0 +1,1 @@
+"""Verdicts in words: their reasons, the summary, the page and the LaTeX."""
