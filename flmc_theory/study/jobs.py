@@ -1,20 +1,16 @@
 """The units of a study's work. Each is computed alone, anywhere, and stored under its own key."""
 
 import hashlib
-import io
 import json
-import sys
+import pickle
 from dataclasses import dataclass
 from functools import lru_cache
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flmc_theory.arrays import Array
-from flmc_theory.potentials.fingerprint import is_installed
 from flmc_theory.processes.simulation import simulate
 from flmc_theory.setting import Setting
 from flmc_theory.study.failures import cause
@@ -105,47 +101,10 @@ def _attempt(job: Job, threads: int | None) -> Outcome:
         return cause(error)
 
 
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return lru_cache(**parameters)(function)
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        # A cached function pickles as its name, which means nothing outside the user's own process.
-        if type(thing) is type(_unpack) and not is_installed(sys.modules.get(thing.__module__)):
-            return _cached, (thing.__wrapped__, thing.cache_parameters())
-        return super().reducer_override(thing)
-
-
-def pack(jobs: list[Job]) -> bytes:
-    """All jobs as one message. They then share their potential on a worker, and with it the cached laws.
-
-    The user's own modules travel as they are in memory. A worker that imported them could find no file, or
-    one that has been edited since, and would miss any global that was set after the import.
-    """
-    registered = cloudpickle.list_registry_pickle_by_value()
-    own = [
-        module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType
-        and module.__name__ == name
-        and name not in registered
-        and str(vars(module).get("__file__")).endswith(".py")
-        and not is_installed(module)
-    ]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        _Pickler(message := io.BytesIO()).dump(jobs)
-        return message.getvalue()
-    finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
 @lru_cache(maxsize=1)
 def _unpack(packed: bytes) -> list[Job]:
-    return cloudpickle.loads(packed)
+    """All jobs come as one message. They then share their potential, and with it the cached laws."""
+    return pickle.loads(packed)
 
 
 def attempt_packed(packed: bytes, threads: int, index: int) -> Outcome:

@@ -8,6 +8,7 @@ from multiprocessing import current_process
 import numpy as np
 
 from flmc_theory.checks import InputError
+from flmc_theory.potentials.pickling import pack
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.study.cluster import on_cluster
 from flmc_theory.study.failures import cause
@@ -21,7 +22,6 @@ from flmc_theory.study.jobs import (
     Rows,
     attempt,
     attempt_packed,
-    pack,
 )
 from flmc_theory.study.options import Run
 from flmc_theory.study.progress import Reporter

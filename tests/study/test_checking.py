@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 
 import flmc_theory as ft
 from flmc_theory.grid.laws import GridUnavailable
+from flmc_theory.potentials.pickling import pack
 from flmc_theory.study import jobs, provenance
 from flmc_theory.theory import by_grid
 from tests.reference import CASES, setting_of
@@ -157,7 +158,7 @@ def test_workers_get_a_users_module_as_it_is_in_memory(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     module = importlib.import_module("my_well")
     module.S = 3
-    packed = jobs.pack([jobs.Job(ft.Setting(ft.Potential.separable(module.v, module.dv)), "grid", 100, 0)])
+    packed = pack([jobs.Job(ft.Setting(ft.Potential.separable(module.v, module.dv)), "grid", 100, 0)])
     del sys.modules["my_well"]  # as on a worker, which would import the file afresh
     (job,) = pickle.loads(packed)
     assert job.setting.potential.dv(np.ones(1)) == 3

@@ -23,6 +23,7 @@ from packaging.requirements import Requirement
 
 import flmc_theory as ft
 from flmc_theory.cli import main
+from flmc_theory.potentials.pickling import pack
 from flmc_theory.study import cluster, jobs, provenance, running
 from flmc_theory.study.workers import DIED
 from tests.study.test_resuming import wait_for
@@ -47,7 +48,7 @@ def from_a_script(base):
 
 
 def test_a_scripts_cached_helper_travels_with_its_potential():
-    (job,) = pickle.loads(jobs.pack([jobs.Job(from_a_script(1), "grid", 100, 0)]))
+    (job,) = pickle.loads(pack([jobs.Job(from_a_script(1), "grid", 100, 0)]))
     assert job.setting.potential.dv(np.ones(1)) == 3
 
 
