@@ -162,9 +162,9 @@ def plot(
 ) -> None:
     """Redraw the figures and the report from saved results, without computing."""
     from flmc_theory.cli import display
+    from flmc_theory.study.keys_and_numbers import number
     from flmc_theory.study.progress import Reporter
     from flmc_theory.study.record import fitting_suffix, load
-    from flmc_theory.study.typed import number
 
     inches = None if width is None else checks.positive("width", number(width))
     points = None if font_size is None else checks.positive("font-size", number(font_size))

@@ -13,7 +13,7 @@ from flmc_theory.estimate import METHODS
 from flmc_theory.potentials.loading import load_potential
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
-from flmc_theory.study import typed
+from flmc_theory.study.keys_and_numbers import SYMBOLS, number, table_of
 
 SOURCES = ("potential", "formula", "data")
 POTENTIAL_KEYS = (*SOURCES, "target", "params")
@@ -64,7 +64,7 @@ class Run:
 
 def read_options(raw: Any, what: str = "the options") -> dict[str, Any]:
     """The options that were given, under their own names and with numbers as numbers."""
-    given = typed.table_of(what, raw, KEYS, typed.SYMBOLS | {"param": "params"})
+    given = table_of(what, raw, KEYS, SYMBOLS | {"param": "params"})
     return {name: _read_value(name, value) for name, value in given.items()}
 
 
@@ -76,20 +76,20 @@ def _read_value(name: str, value: Any) -> Any:
     if name == "params":
         return _read_params(value)
     if name == "x0" and isinstance(value, str):
-        coordinates = [typed.number(part) for part in value.strip("[]() ").split(",")]
+        coordinates = [number(part) for part in value.strip("[]() ").split(",")]
         return coordinates[0] if len(coordinates) == 1 else coordinates
-    return typed.number(value)
+    return number(value)
 
 
 def _read_params(raw: Any) -> dict[str, Any]:
     if isinstance(raw, Mapping):
-        return {key: typed.number(value) for key, value in raw.items()}
+        return {key: number(value) for key, value in raw.items()}
     params = {}
     for pair in raw if isinstance(raw, list | tuple) else [raw]:
         key, equals, value = (part.strip() for part in str(pair).partition("="))
         if not key or not equals:
             raise InputError(f"param must be KEY=VALUE, such as gamma=0.1; got {pair!r}")
-        params[key] = typed.number(value)
+        params[key] = number(value)
     return params
 
 

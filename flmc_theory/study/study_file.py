@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from flmc_theory.checks import InputError
-from flmc_theory.study import typed
+from flmc_theory.study.keys_and_numbers import table_of
 from flmc_theory.study.options import KEYS, read_options
 from flmc_theory.study.sweeps import Sweep, as_sweeps
 
@@ -17,7 +17,7 @@ def read_study_file(path: Path) -> tuple[dict[str, Any], list[Sweep] | None]:
         if loose := [key for key in document if key.lower() in KEYS]:
             raise InputError(f"{loose[0]} belongs under [setting]")
         plurals = {"settings": "setting", "sweeps": "sweep"}
-        tables = typed.table_of("a study file", document, ("setting", "sweep"), plurals)
+        tables = table_of("a study file", document, ("setting", "sweep"), plurals)
         options = read_options(tables.get("setting", {}), "[setting]")
         sweeps = as_sweeps(tables["sweep"]) if "sweep" in tables else None
     except OSError as error:

@@ -12,7 +12,7 @@ from flmc_theory import checks, formulas
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
-from flmc_theory.study import typed
+from flmc_theory.study.keys_and_numbers import name_of, number, table_of
 from flmc_theory.study.options import SETTING_KEYS, read_options
 from flmc_theory.theorems.claims import parse_claims
 from flmc_theory.theory.fact_finding import default_q
@@ -42,14 +42,14 @@ class Sweep:
     setting: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        vary = typed.name_of("vary", self.vary, VARIABLES)
+        vary = name_of("vary", self.vary, VARIABLES)
         unmoved = {"k": "steps", "t": "time"} | ({"eta": "steps"} if vary == "steps" else {})
-        own = typed.table_of("a sweep's setting", self.setting or {}, ("dim", *SETTING_KEYS, "q"))
+        own = table_of("a sweep's setting", self.setting or {}, ("dim", *SETTING_KEYS, "q"))
         checked = {
             "vary": vary,
             "values": _checked_values(vary, self.values),
-            "hold": typed.name_of("hold", self.hold or "steps", ("steps", "time"), unmoved),
-            "tie": {key: str(text) for key, text in typed.table_of("tie", self.tie or {}, TIEABLE).items()},
+            "hold": name_of("hold", self.hold or "steps", ("steps", "time"), unmoved),
+            "tie": {key: str(text) for key, text in table_of("tie", self.tie or {}, TIEABLE).items()},
             "claims": self.claims or {},
             "name": None if self.name is None else str(self.name).strip(),
             "setting": read_options(own),
@@ -132,7 +132,7 @@ def _checked_values(vary: str, raw: Any) -> tuple[Any, ...]:
     if isinstance(raw, str) or not isinstance(raw, Sequence) or not raw:
         raise InputError(f"values must be a list of numbers, such as [0.1, 0.05, 0.025]; got {raw!r}")
     check_point_count(len(raw))
-    values = tuple(_checked_value(vary, typed.number(value)) for value in raw)
+    values = tuple(_checked_value(vary, number(value)) for value in raw)
     if not (all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))):
         raise InputError(
             f"values of {vary} must rise or fall toward the limit, without repeats; got {values}"
@@ -189,7 +189,7 @@ def as_sweeps(raw: Any) -> list[Sweep]:
 
 
 def _from_table(raw: Any) -> Sweep:
-    table = typed.table_of("a sweep", raw, [each.name for each in fields(Sweep)], {"claim": "claims"})
+    table = table_of("a sweep", raw, [each.name for each in fields(Sweep)], {"claim": "claims"})
     if missing := [key for key in ("vary", "values") if key not in table]:
         raise InputError(f'{" and ".join(missing)} must be given, as in vary = "eta", values = [0.1, 0.05]')
     return Sweep(**table)

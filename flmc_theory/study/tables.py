@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from flmc_theory.study import typed
+from flmc_theory.study.keys_and_numbers import number
 
 TEXT_COLUMNS = (
     *("sweep", "vary", "hold", "potential", "x0", "quantity", "method", "kind", "reason", "error"),
@@ -43,7 +43,7 @@ def _value(cell: str, is_text: bool) -> Any:
     if not cell:
         return math.nan
     # Python's own parser, since the default one of pandas 2 can be off in the last bit.
-    value = cell if is_text else TRUTHS.get(cell.lower(), typed.number(cell))
+    value = cell if is_text else TRUTHS.get(cell.lower(), number(cell))
     return value.removeprefix("'") if isinstance(value, str) else value
 
 
@@ -53,10 +53,10 @@ def from_csv(content: bytes) -> pd.DataFrame:
         header, *rows = [row for row in csv.reader(text, strict=True) if any(row)] or [[]]
     except csv.Error as error:
         raise ValueError(error) from None
-    for number, row in enumerate(rows, start=2):
+    for place, row in enumerate(rows, start=2):
         if len(row) != len(header):
             raise ValueError(
-                f"row {number} has {len(row)} comma-separated cells, and the header {len(header)}"
+                f"row {place} has {len(row)} comma-separated cells, and the header {len(header)}"
             )
     return pd.DataFrame(
         {name: [_value(row[n], name in TEXT_COLUMNS) for row in rows] for n, name in enumerate(header)}
