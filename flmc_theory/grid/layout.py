@@ -10,6 +10,7 @@ from flmc_theory.arrays import Array
 from flmc_theory.grid.dynamics import HUGE, Dynamics, blurs_per_panel
 from flmc_theory.grid.limits import MOST_PANELS, GridUnavailable
 from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
+from flmc_theory.numerics.roots import roots
 from flmc_theory.processes.gibbs_line import gibbs_line
 
 _GAUSSIAN_DEPTH = 36.0  # a light tail ends where its density has fallen by e to this power
@@ -225,12 +226,7 @@ def _rests(dynamics: Dynamics, origin: float, ends: tuple[float, float]) -> tupl
     turns = np.nonzero(np.diff(rightward))[0]
     if len(turns) > _MOST_RESTS:
         raise GridUnavailable(f"f has more than {_MOST_RESTS // 2} wells within the process's reach")
-    low, high = scan[turns], scan[turns + 1]
-    for _ in range(55 if len(turns) else 0):
-        middle = (low + high) / 2
-        before = (dynamics.velocity(middle) > 0) == rightward[turns]
-        low, high = np.where(before, middle, low), np.where(before, high, middle)
-    return low, rightward[turns]
+    return roots(dynamics.velocity, scan[turns], scan[turns + 1], within=1e-18 * unit), rightward[turns]
 
 
 def _rest_width(dynamics: Dynamics, rest: float) -> float:

@@ -11,6 +11,7 @@ from numpy.polynomial.legendre import legint
 from flmc_theory.arrays import Array, Function
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
+from flmc_theory.numerics.roots import roots
 from flmc_theory.processes.gibbs_line import GibbsLine
 
 _MARKS = 8  # places per panel at which the distribution function is tabulated
@@ -109,18 +110,12 @@ class PanelLine:
         edges, table = self._seen_from[side][0], self._tables[side]
         slot = np.clip(np.searchsorted(table, levels) - 1, 0, len(table) - 2)
         panel, mark = np.divmod(slot, _MARKS)
-        low, high = mark / _MARKS, (mark + 1) / _MARKS
-        share, moving = (low + high) / 2, np.nonzero(levels >= table[0])[0]
+
+        def surplus(share: Array, panel: Array, level: Array) -> Array:
+            return self._within(side, panel, share)[0] - level
+
+        share = roots(surplus, mark / _MARKS, (mark + 1) / _MARKS, panel, levels, within=1e-14)
         with np.errstate(all="ignore"):
-            for _ in range(40):  # Newton's method, with bisection where it strays
-                at, goal = share[moving], levels[moving]
-                tail, slope = self._within(side, panel[moving], at)
-                low[moving[tail < goal]], high[moving[tail >= goal]] = at[tail < goal], at[tail >= goal]
-                newton, ends = at + (goal - tail) / slope, (low[moving], high[moving])
-                share[moving] = np.where((ends[0] <= newton) & (newton <= ends[1]), newton, sum(ends) / 2)
-                moving = moving[np.abs(share[moving] - at) > 1e-9]
-                if not len(moving):
-                    break
             beyond = edges[0] * (table[0] / levels) ** (1 / self.index(side))
         found = np.where(levels < table[0], beyond, edges[panel] + share * np.diff(edges)[panel])
         return self.mesh.origin - side * found

@@ -9,6 +9,7 @@ import numpy as np
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
+from flmc_theory.numerics.roots import roots
 
 # A step shorter than this share of a panel is lost to rounding, and equals the flow's to the same share.
 _SHORTEST_SHIFT = 1e-8
@@ -93,13 +94,15 @@ def _pieces(
     before, after = rows[cell, sample], rows[cell, sample + 1]
     nth = np.arange(len(interval)) - np.repeat(np.cumsum(crossed) - crossed, crossed)
     goal = edges[np.minimum(before, after) + nth] - starts[cell]
-    low, high = shares[sample], shares[sample + 1]
-    for _ in range(52):
-        middle = (low + high) / 2
-        short = (image(cell, middle) < goal) == (after > before)
-        low, high = np.where(short, middle, low), np.where(short, high, middle)
-
-    cell, cuts = np.r_[cell, cells, cells], np.r_[low, np.zeros(len(cells)), np.ones(len(cells))]
+    crossings = roots(
+        lambda share, cell, goal: image(cell, share) - goal,
+        shares[sample],
+        shares[sample + 1],
+        cell,
+        goal,
+        within=1e-17,
+    )
+    cell, cuts = np.r_[cell, cells, cells], np.r_[crossings, np.zeros(len(cells)), np.ones(len(cells))]
     ordered = np.lexsort((cuts, cell))
     cell, cuts = cell[ordered], cuts[ordered]
     piece = np.diff(cuts) > 0
