@@ -5,43 +5,8 @@ from dataclasses import asdict, dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
-MONTE_CARLO = "monte-carlo"
-METHODS = ("auto", "grid", MONTE_CARLO)
-PROCESSES = ("X1", "X2", "X3", "pi")
-TERMS = ("discretization", "drift", "mixing", "gibbs", "total")
-DISTANCES = ("X1-X2", "X1-X3", "X3-pi", "X2-pi")
-
-# Each quantity compares two laws; a term is E f(first) − E f(second), with f* in place of None.
-# X2 is the algorithm as run. With minibatches, "X2-full" is the same chain on the full gradient.
-COMPARED: dict[str, tuple[str, str | None]] = {
-    "discretization": ("X2-full", "X1"),
-    "minibatch": ("X2", "X2-full"),
-    "drift": ("X1", "X3"),
-    "mixing": ("X3", "pi"),
-    "gibbs": ("pi", None),
-    "total": ("X2", None),
-    "X1-X2": ("X1", "X2"),
-    "X1-X3": ("X1", "X3"),
-    "X3-pi": ("X3", "pi"),
-    "X2-pi": ("X2", "pi"),
-}
-
-# Where FLA can diverge, X1 and X2 are also taken given that they end where FLA has not diverged.
-DIVERGED, SURVIVING = "diverged", "-surviving"
-COMPARED |= {
-    name + SURVIVING: (first + SURVIVING, second and second + SURVIVING * (second not in ("X3", "pi")))
-    for name, (first, second) in COMPARED.items()
-    if first not in ("X3", "pi")
-}
-
-
-def unconditioned(name: str) -> str:
-    """A law or a quantity, among all paths."""
-    return name.removesuffix(SURVIVING)
-
-
-def is_distance(name: str) -> bool:
-    return unconditioned(name) in DISTANCES
+GRID, MONTE_CARLO = "grid", "monte-carlo"
+METHODS = ("auto", GRID, MONTE_CARLO)
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,16 @@ from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.samplers import SAMPLERS
+from flmc_theory.samplers.sampler import Sampler, Step
+from flmc_theory.stable import noise_scale
 
 MOST_STEPS = 10**12
 
 
-def drift_constant(alpha: float) -> float:
-    """c = Γ(α−1)/Γ(α/2)², the factor before FLA's gradient."""
-    return math.gamma(alpha - 1) / math.gamma(alpha / 2) ** 2
-
-
 @dataclass(frozen=True)
 class Setting:
-    """W[k+1] = W[k] − η c ∇f(W[k]) + (η/β)^(1/α) ξ[k+1] for `steps` steps from `x0`.
+    """`steps` steps of the `sampler` from `x0`, with step size η, inverse temperature β and noise of index α.
 
     A scalar `x0` fills every coordinate. `steps="inf"` asks for stationary laws. With `batch_size`, FLA uses
     the gradient of a random batch of a finite sum's terms.
@@ -34,6 +32,7 @@ class Setting:
     steps: Any = 40  # an int, or math.inf
     x0: Any = 0.0  # a float, or a tuple of `dim` floats
     batch_size: int | None = None
+    sampler: str = "fla"
 
     def __post_init__(self) -> None:
         if not isinstance(self.potential, Potential):
@@ -48,6 +47,7 @@ class Setting:
             "steps": math.inf if endless else checks.whole("steps", self.steps, at_most=MOST_STEPS),
             "x0": self._checked_x0(),
             "batch_size": self._checked_batch_size(),
+            "sampler": checks.choice("sampler", self.sampler, SAMPLERS),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -75,8 +75,16 @@ class Setting:
         return self.potential.dim
 
     @property
+    def algorithm(self) -> Sampler:
+        return SAMPLERS[self.sampler]
+
+    @property
+    def step(self) -> Step:
+        return Step(self.eta, self.alpha, self.beta)
+
+    @property
     def c(self) -> float:
-        return drift_constant(self.alpha)
+        return self.step.c
 
     @property
     def time(self) -> float:
@@ -91,7 +99,21 @@ class Setting:
         return self.batch_size not in (None, self.potential.summands)
 
     def noise_scale(self, duration: float) -> float:
-        return (duration / self.beta) ** (1 / self.alpha)
+        return noise_scale(self.alpha, self.beta, duration)
+
+    def move(self, x: Array) -> Array:
+        """Where one step on the full gradient takes points (n, d), before the noise."""
+        return self.algorithm.move(x, self.potential.grad, self.step)
+
+    @property
+    def separates(self) -> bool:
+        """Whether the coordinates of every process are independent."""
+        coordinatewise = self.dim == 1 or self.algorithm.coordinatewise
+        return self.potential.factors is not None and coordinatewise and not self.uses_minibatches
+
+    def independent_parts(self) -> list[tuple["Setting", list[int]]]:
+        """The distinct problems that it falls into, each with the coordinates that share it."""
+        return self.marginals() if self.separates else [(self, [0])]
 
     def marginals(self) -> list[tuple["Setting", list[int]]]:
         """The distinct 1-d problems of a separable potential, each with the coordinates that share it."""
@@ -105,5 +127,5 @@ class Setting:
         return [(replace(self, potential=factor, x0=x0), axes) for (factor, x0), axes in shared.items()]
 
     def to_dict(self) -> dict[str, Any]:
-        numbers = ("dim", "alpha", "beta", "eta", "steps", "x0", "batch_size")
+        numbers = ("dim", "alpha", "beta", "eta", "steps", "x0", "batch_size", "sampler")
         return {"potential": self.potential.name} | {name: getattr(self, name) for name in numbers}

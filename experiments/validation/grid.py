@@ -14,13 +14,15 @@ import pandas as pd
 from scipy.integrate import quad
 
 import flmc_theory as ft
-from flmc_theory.estimate import COMPARED, DISTANCES, TERMS
 from flmc_theory.grid import solve
-from flmc_theory.grid.compare import compare
 from flmc_theory.grid.laws import GridUnavailable, dynamics_of, lines_of
 from flmc_theory.grid.line import Line, PanelLine
 from flmc_theory.grid.mesh import Mesh
-from flmc_theory.setting import Setting, drift_constant
+from flmc_theory.processes.process import CHAIN, EXACT, LIMIT, TARGET
+from flmc_theory.quantities.catalog import QUANTITIES
+from flmc_theory.quantities.quantile_gaps import compare
+from flmc_theory.samplers.sampler import drift_constant
+from flmc_theory.setting import Setting
 from flmc_theory.theory.decomposition import decompose, estimated_seconds
 
 PATHS = 10_000
@@ -101,9 +103,9 @@ def closed_forms(setting: Setting, q: float) -> dict[str, float]:
 def on_a_finer_grid(trial: Trial) -> dict[str, float]:
     """Every quantity with 13 modes a panel where the product has 10, other edges, and longer tails."""
     setting, potential = trial.setting, trial.setting.potential
-    lines: dict[str, Line] = {"pi": lines_of(setting, "pi", setting.time)[0]}
+    lines: dict[str, Line] = {TARGET: lines_of(setting, TARGET, setting.time)[0]}
     means = {"pi": decompose(setting, trial.q, "grid").terms["gibbs"].value, None: 0.0}
-    for process in ("X1", "X2", "X3"):
+    for process in (LIMIT, CHAIN, EXACT):
         dynamics = dynamics_of(setting, process, setting.time)
         assert dynamics is not None
         mesh = solve.adapted_mesh(dynamics)
@@ -116,10 +118,11 @@ def on_a_finer_grid(trial: Trial) -> dict[str, float]:
         assert isinstance(line, PanelLine)
         lines[process], means[process] = line, line.mean(lambda x: potential.v(x) - potential.f_star)
     found = {}
-    for name in (*TERMS, *DISTANCES):
-        first, second = COMPARED[name]
-        first = first.removesuffix("-full")
-        if second and name in DISTANCES:
+    for name, quantity in QUANTITIES.items():
+        if quantity.conditions:
+            continue
+        first, second, *_ = *(law.process for law in quantity.laws(setting)), None
+        if first and second and quantity.figure == "distances":
             growth = (trial.gamma, trial.gamma) if name == "X1-X2" else None
             found[name] = compare(lines[first], lines[second], trial.q, 0, growth).distance
         else:

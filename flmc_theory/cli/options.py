@@ -40,6 +40,7 @@ Eta = Annotated[Text, _option("--eta", "X", SETTING, "The step size η. Default:
 Steps = Annotated[Text, _option("--steps", "N", SETTING, "The steps k: 40 (default), 1e6, or inf.")]
 X0 = Annotated[Text, _option("--x0", "X,X,...", SETTING, "The start: one number, or d of them. Default: 0.")]
 BatchSize = Annotated[Text, _option("--batch-size", "N", SETTING, "Run FLA on minibatches of a finite sum.")]
+Sampler = Annotated[Text, _option("--sampler", "NAME", SETTING, "The algorithm: fla (default) or tamed.")]
 Q = Annotated[Text, _option("--q", "X", SETTING, "The order of W_q. Default: the middle of its window.")]
 LambdaStar = Annotated[
     Text, _option("--lambda-star", "X", SETTING, "λ* in B3. Default: measured, where f is separable.")

@@ -16,7 +16,9 @@ from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import fitted_drift
 from flmc_theory.processes.gibbs_line import gibbs_line
-from flmc_theory.setting import drift_constant
+from flmc_theory.processes.process import EXACT, Process, gradient_drift
+from flmc_theory.samplers.sampler import Sampler, Step
+from flmc_theory.stable import noise_scale
 
 HUGE = 1e150  # stands for a velocity that overflows
 _MOST_TRACED_STEPS = 2000
@@ -43,7 +45,7 @@ class Path:
 class Dynamics:
     """One process on a line up to `time`. For X2, `time` is `steps` steps of `eta` and a part of one."""
 
-    process: str
+    process: Process
     potential: Potential
     alpha: float
     beta: float
@@ -51,6 +53,7 @@ class Dynamics:
     time: float
     eta: float = 0.0
     steps: float = 0
+    sampler: Sampler | None = None  # for the chain
 
     def __post_init__(self) -> None:
         if self.time == math.inf:  # a stationary law forgets its start
@@ -58,12 +61,13 @@ class Dynamics:
 
     @property
     def heavy_tailed(self) -> bool:
-        return self.alpha < 2 and self.process != "X3"
+        return self.alpha < 2 and self.process is not EXACT
 
-    @property
+    @cached_property
     def explosive(self) -> bool:
-        """Whether FLA's step overshoots without limit far out."""
-        return self.process == "X2" and self.potential.growth > 2 and self.time > self.eta
+        """Whether the chain's step overshoots without limit far out."""
+        steep = self.sampler is not None and self.sampler.shift_growth(self.potential.growth - 1) > 1
+        return steep and self.time > self.eta
 
     @property
     def last_part(self) -> float:
@@ -71,7 +75,7 @@ class Dynamics:
         return 0.0 if self.time == math.inf else self.time - self.steps * self.eta
 
     def noise_scale(self, duration: float) -> float:
-        return (duration / self.beta) ** (1 / self.alpha)
+        return noise_scale(self.alpha, self.beta, duration)
 
     @cached_property
     def top_speed(self) -> float:
@@ -81,10 +85,15 @@ class Dynamics:
 
     def velocity(self, x: Array) -> Array:
         with np.errstate(all="ignore"):
-            if self.process == "X3":
+            if self.process is EXACT:
                 drift = fitted_drift(self.potential, self.alpha, self.beta)(x)
                 return drift / (1 + np.abs(drift) / self.top_speed)
-            speed = np.clip(-drift_constant(self.alpha) * self.potential.dv(x), -HUGE, HUGE)
+            points, step = x.reshape(-1, 1), Step(self.eta, self.alpha, self.beta)
+            if self.sampler:
+                drift = self.sampler.shift(points, self.potential.grad, step) / self.eta
+            else:
+                drift = gradient_drift(self.potential, self.alpha, points)
+            speed = np.clip(drift, -HUGE, HUGE).reshape(x.shape)
         if np.isnan(speed).any():
             raise GridUnavailable(f"the gradient is NaN at x = {x[np.isnan(speed)][0]:g}")
         return speed
@@ -107,7 +116,7 @@ class Dynamics:
 
 @lru_cache(maxsize=256)
 def _trace(dynamics: Dynamics) -> Path:
-    stepwise = dynamics.process == "X2" and dynamics.time < math.inf
+    stepwise = dynamics.process.is_chain and dynamics.time < math.inf
     if stepwise and (dynamics.steps <= 50 or _overshoots(dynamics)):
         times, centres, spreads, stretches = _trace_steps(dynamics)
     else:

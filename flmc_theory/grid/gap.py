@@ -18,6 +18,7 @@ from flmc_theory.grid.mesh import Mesh
 from flmc_theory.grid.refinement import refined_estimate
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.gibbs_line import GibbsLine, gibbs_line
+from flmc_theory.processes.process import EXACT
 
 
 def spectral_gap(potential: Potential, alpha: float, beta: float) -> Estimate:
@@ -44,7 +45,7 @@ def _line_gap(potential: Potential, alpha: float, beta: float) -> Estimate:
     try:
         if alpha == 2:
             return _diffusion_gap(gibbs_line(potential, beta))
-        dynamics = Dynamics("X3", potential, alpha, beta, 0.0, math.inf)
+        dynamics = Dynamics(EXACT, potential, alpha, beta, 0.0, math.inf)
         mesh = solve.adapted_mesh(dynamics)
         values = [_jump_gap(dynamics, mesh, order) for order in solve.ORDERS]
     except ArpackError as error:

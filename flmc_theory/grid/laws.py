@@ -11,49 +11,46 @@ import numpy as np
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import PROCESSES
-from flmc_theory.grid.compare import common_levels
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
-from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine
-from flmc_theory.grid.solve import ORDERS, refinements
+from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine, common_levels
+from flmc_theory.grid.solve import ORDERS, refinements, twins
 from flmc_theory.processes.divergence import can_diverge, diverges, safe_interval
 from flmc_theory.processes.gibbs_line import gibbs_line
-from flmc_theory.processes.tails import tail_of
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.process import CHAIN, LIMIT, TARGET, Process
 from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
 
 
-def fla_diverges(setting: Setting) -> bool:
+def chain_diverges(setting: Setting) -> bool:
     """Whether in one dimension a path far out on either side is thrown at least as far by each step."""
     potential = setting.potential
     if abs(potential.growth - 2) > 1e-6:
         return can_diverge(setting)
-    far = 1e12 * (1 + abs(potential.minima[0, 0])) * np.array([-1.0, 1.0])
-    factors = 1 - setting.eta * setting.c * potential.dv(far) / far
+    far = 1e12 * (1 + abs(potential.minima[0, 0])) * np.array([[-1.0], [1.0]])
+    factors = setting.move(far) / far
     return bool((factors < 0).all() and factors.prod() > 1 - 1e-9)
 
 
-def dynamics_of(setting: Setting, process: str, time: float) -> Dynamics | None:
+def dynamics_of(setting: Setting, process: Process, time: float) -> Dynamics | None:
     """What moves a 1-d setting's process, with only what its law depends on. None where that law is π."""
-    if process == "X3" and setting.alpha == 2:
-        process = "X1"
-    keeps_pi = process == "X3" or (process == "X1" and setting.alpha == 2)
-    if process == "pi" or (keeps_pi and time == math.inf):
+    if (process := process.simplest(setting, time)) is TARGET:
         return None
     dynamics = Dynamics(process, setting.potential, setting.alpha, setting.beta, setting.x0, time)
-    if process != "X2":
+    if process.is_continuous:
         return dynamics
+    dynamics = replace(dynamics, eta=setting.eta, sampler=setting.algorithm)
     if time == math.inf:
-        if fla_diverges(setting):
+        if chain_diverges(setting):
             raise GridUnavailable(f"FLA diverges at eta = {setting.eta:g}, so it has no stationary law")
-        return replace(dynamics, eta=setting.eta, steps=math.inf)
+        return replace(dynamics, steps=math.inf)
     steps = round(time / setting.eta)
     if math.isclose(steps * setting.eta, time, rel_tol=1e-13):
-        return replace(dynamics, time=steps * setting.eta, eta=setting.eta, steps=steps)
-    return replace(dynamics, eta=setting.eta, steps=math.floor(time / setting.eta))
+        return replace(dynamics, time=steps * setting.eta, steps=steps)
+    return replace(dynamics, steps=math.floor(time / setting.eta))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +62,7 @@ class ExactLaw:
     """
 
     setting: Setting
-    process: str
+    process: Process
     time: float
     # Each distinct marginal at every refinement, the finest first, with the coordinates that share it.
     parts: tuple[tuple[tuple[Line, ...], list[int]], ...]
@@ -81,10 +78,30 @@ class ExactLaw:
             raise InputError(f"this needs a law in d = 1, such as law.marginal(0); got d = {self.dim}")
         return self.parts[0][0]
 
+    @property
+    def spec(self) -> LawSpec:
+        """With the steps that lead to its own time."""
+        steps = np.ceil(self.time / self.setting.eta * (1 - 1e-13))
+        return LawSpec(
+            replace(self.setting, steps=steps) if self.time != self.setting.time else self.setting,
+            self.process,
+        )
+
+    def shares_jumps_with(self, other: "ExactLaw") -> bool:
+        return self.spec.shares_jumps_with(other.spec) and math.isclose(self.time, other.time)
+
+    @property
+    def survivors(self) -> "ExactLaw":
+        """In d = 1: the law given that it ends where the chain does not diverge."""
+        lines = (
+            line.within(*safe_interval(self.setting)) for line in self.lines if isinstance(line, PanelLine)
+        )
+        return replace(self, parts=((tuple(lines), [0]),))
+
     @cached_property
     def diverged(self) -> float:
         """The share of FLA's paths that have diverged. In the end they lie at ±inf, as do their quantiles."""
-        if self.process != "X2":
+        if not self.process.is_chain:
             return 0.0
         marginals = zip(self.setting.marginals(), self.parts, strict=True)
         kept = [(1 - diverged_shares(one, lines)[0]) ** len(axes) for (one, axes), (lines, _) in marginals]
@@ -154,7 +171,11 @@ class ExactLaw:
 
     def __repr__(self) -> str:
         when = (
-            "" if self.process == "pi" else " at t = ∞" if self.time == math.inf else f" at t = {self.time:g}"
+            ""
+            if self.process is TARGET
+            else " at t = ∞"
+            if self.time == math.inf
+            else f" at t = {self.time:g}"
         )
         low, middle, high = self.marginal(0).ppf([0.05, 0.5, 0.95])
         which = "" if self.dim == 1 else "each coordinate has " if len(self.parts) == 1 else "x1 has "
@@ -196,17 +217,26 @@ def _with_thrown_tails(setting: Setting, fla: Dynamics, lines: Sequence[PanelLin
     thrown = np.abs(fla.eta * fla.velocity(mesh.origin + ends)) > 3 * np.abs(ends)
     if not (fla.heavy_tailed and thrown.any()):
         return tuple(lines)
-    heavier = max(tail_of(replace(setting, steps=steps), "X2").most, 1e-300)
+    heavier = max(LawSpec(replace(setting, steps=steps), CHAIN).tail.most, 1e-300)
     left, right = np.where(thrown, heavier, lines[0].indices).tolist()
     return tuple(replace(line, indices=(left, right)) for line in lines)
 
 
-def lines_of(setting: Setting, process: str, time: float) -> tuple[Line, ...]:
+def lines_of(setting: Setting, process: Process, time: float) -> tuple[Line, ...]:
     """A 1-d setting's law at every refinement."""
     if dynamics := dynamics_of(setting, process, time):
         lines = refinements(dynamics)
         return _with_thrown_tails(setting, dynamics, lines) if dynamics.explosive else lines
     return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
+
+
+def side_by_side(setting: Setting, time: float) -> dict[Process, ExactLaw]:
+    """A 1-d setting's chain and its limit on one mesh, where their errors cancel, if they can share one."""
+    limit, chain = (dynamics_of(setting, process, time) for process in (LIMIT, CHAIN))
+    if not (limit and chain) or chain.explosive:
+        return {}
+    laws = zip((LIMIT, CHAIN), twins(limit, chain), strict=True)
+    return {process: ExactLaw(setting, process, time, ((lines, [0]),)) for process, lines in laws}
 
 
 @with_every_well
@@ -215,7 +245,7 @@ def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
 
     The time need not be a whole number of steps, and "inf" gives the stationary law.
     """
-    process = checks.choice("process", process, PROCESSES)
+    process = Process.named(process)
     if time is None:
         time = setting.time
     elif isinstance(time, str | float) and str(time).lower() == "inf":
@@ -224,8 +254,8 @@ def exact_law(setting: Setting, process: str, time: Any = None) -> ExactLaw:
         raise InputError(f'time must be "inf" or at most {MOST_STEPS:,} steps; got {time:g}')
     if setting.potential.factors is None:
         raise GridUnavailable(f"potential {setting.potential.name} is not separable")
-    if process == "X2" and setting.uses_minibatches:
-        raise GridUnavailable("FLA uses minibatches")
+    if process.is_chain and not setting.separates:
+        raise GridUnavailable("FLA uses minibatches, or a move that ties the coordinates together")
     parts = tuple((lines_of(marginal, process, time), axes) for marginal, axes in setting.marginals())
     if any(isinstance(lines[0], PanelLine) and lines[0].blur for lines, _ in parts):
         raise GridUnavailable(f"the law of {process} is too narrow for the distance that it travels")

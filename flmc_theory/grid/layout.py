@@ -12,6 +12,7 @@ from flmc_theory.grid.limits import MOST_PANELS, GridUnavailable
 from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
 from flmc_theory.numerics.roots import roots
 from flmc_theory.processes.gibbs_line import gibbs_line
+from flmc_theory.processes.process import EXACT, LIMIT
 
 _GAUSSIAN_DEPTH = 36.0  # a light tail ends where its density has fallen by e to this power
 _TAIL_REACH = 1e7  # a heavy tail is a pure power at this multiple of all that the drift can move
@@ -45,7 +46,7 @@ def layout_of(dynamics: Dynamics) -> Layout:
     settling = dynamics.beta * widths**alpha
     settled = settling < dynamics.time
     shown = settled
-    if dynamics.process == "X3":
+    if dynamics.process is EXACT:
         # A watershed can be far too thin to resolve. An edge on it is enough, unless the start is close.
         shown = settled & attracting
         for rest, width in zip(rests[~attracting], widths[~attracting], strict=True):
@@ -133,7 +134,7 @@ def _hides_the_velocity(mesh: Mesh, dynamics: Dynamics) -> Array:
     reach = dynamics.noise_scale(min(dynamics.time, 1e6)) + path.spread
     mass = np.minimum(1, mesh.widths / (path.spread + away)) * (reach / (reach + away)) ** dynamics.alpha
     marked = mass * roughness > 1e-6
-    if dynamics.process == "X2":  # what is thrown far off needs no detail
+    if dynamics.process.is_chain:  # what is thrown far off needs no detail
         size = np.abs(x - mesh.origin) + reach
         return marked & (dynamics.eta * np.abs(speeds) < 100 * size).any(axis=1)
     # Mass thins as fast as it speeds up, and a polynomial can follow only a few e-folds of that.
@@ -157,7 +158,7 @@ def _hides_a_climb(mesh: Mesh, dynamics: Dynamics) -> Array:
 def _end(dynamics: Dynamics, side: int) -> float:
     path = dynamics.path
     outermost = side * float((side * path.centres).max())
-    if dynamics.process == "X3":
+    if dynamics.process is EXACT:
         return _end_of_x3(dynamics, side)
     if dynamics.heavy_tailed:
         return _heavy_end(dynamics, side, outermost)
@@ -174,7 +175,7 @@ def _end(dynamics: Dynamics, side: int) -> float:
     out_of_reach = np.fmax(climb - math.log1p(time), dash) > _GAUSSIAN_DEPTH
     if not (out_of_reach & clear).any():
         raise GridUnavailable("f grows too slowly to confine the process")
-    widest = 1.0 if dynamics.process == "X1" else 1.2  # FLA's steps widen the law
+    widest = 1.0 if dynamics.process is LIMIT else 1.2  # FLA's steps widen the law
     return float(outermost + side * widest * distances[np.argmax(out_of_reach & clear)])
 
 
@@ -187,7 +188,7 @@ def _heavy_end(dynamics: Dynamics, side: int, outermost: float) -> float:
     growth = dynamics.slope_growth(origin + side * _TAIL_REACH * core, origin)
     if abs(dynamics.velocity(np.array([origin + side * _TAIL_REACH * core]))[0]) == HUGE:
         growth = math.inf
-    if dynamics.process == "X1" and growth > 1.5:
+    if dynamics.process is LIMIT and growth > 1.5:
         # The drift returns mass so fast that the tail thins quickly.
         enough = (rates * min(dynamics.time, 1) > 1e9) | (distances > 1e5 * core)
     elif growth < max(0.6, dynamics.alpha - 1) and dynamics.time < math.inf:

@@ -1,6 +1,7 @@
 """A law on the line, as polynomials on panels with a power tail beyond each end."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -35,6 +36,20 @@ class Line(Protocol):
 
     def index(self, side: int) -> float:
         """The power at which the tail falls; infinite for a light tail."""
+
+
+def common_levels(
+    lines: Sequence[Line], side: int, nodes: int, slices: int = 10, faintest: float = 0.0
+) -> tuple[Array, Array, float]:
+    """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
+    marks = [line.marks(side) for line in lines]
+    heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
+    least = min(max(heavy or [faintest, *(own[0] for own in marks)]), 0.25)
+    steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
+    cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
+    shares, weights = gauss(nodes)
+    levels = np.exp(cuts[:-1, None] + np.diff(cuts)[:, None] * shares)
+    return levels.ravel(), (levels * np.diff(cuts)[:, None] * weights).ravel(), least
 
 
 @dataclass(frozen=True, eq=False)

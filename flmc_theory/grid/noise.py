@@ -27,12 +27,12 @@ class Jumps:
 
     @classmethod
     def of_step(cls, alpha: float, beta: float, duration: float) -> "Jumps":
-        return cls(alpha, [(1.0, (duration / beta) ** (1 / alpha))])
+        return cls(alpha, [(1.0, stable.noise_scale(alpha, beta, duration))])
 
     @classmethod
     def per_unit_time(cls, alpha: float, beta: float, instant: float) -> "Jumps":
         """The noise's generator, as a one-sided difference in time whose error is of order instant²."""
-        scale = (instant / beta) ** (1 / alpha)
+        scale = stable.noise_scale(alpha, beta, instant)
         return cls(alpha, [(2 / instant, scale), (-0.5 / instant, scale * 2 ** (1 / alpha))])
 
     def pdf(self, z: Array) -> Array:

@@ -14,6 +14,7 @@ from flmc_theory.grid.line import PanelLine
 from flmc_theory.grid.mesh import Mesh, as_matrix, conserving
 from flmc_theory.grid.motion import flow_change, map_change
 from flmc_theory.grid.noise import Jumps, noise_change
+from flmc_theory.processes.process import LIMIT
 
 # Modes per panel, the finest first. The time steps, the quadratures and the tails' closure change with them.
 ORDERS = (10, 9, 8)
@@ -47,7 +48,7 @@ def adapted_mesh(dynamics: Dynamics, start: Mesh | None = None) -> Mesh:
         law = moments(dynamics, mesh, ORDERS[-1])
         if not dynamics.heavy_tailed and np.abs(law[[0, 1, -2, -1], 0]).max() > 1e-10:
             wider = _widened(mesh, law)
-            if dynamics.process == "X2" and wider != mesh:
+            if dynamics.process.is_chain and wider != mesh:
                 mesh = fitted(wider, dynamics)
                 continue
         roughness = _roughness(dynamics, mesh, law)
@@ -99,7 +100,7 @@ def tail_indices(dynamics: Dynamics, mesh: Mesh) -> tuple[float, float]:
     indices = []
     for end in mesh.edges[[0, -1]]:
         growth = dynamics.slope_growth(mesh.origin + end, mesh.origin)
-        balanced = dynamics.time == math.inf or (dynamics.process == "X1" and growth > 1 + 1e-6)
+        balanced = dynamics.time == math.inf or (dynamics.process is LIMIT and growth > 1 + 1e-6)
         indices.append(dynamics.alpha + (growth - 1 if balanced else 0))
     if min(indices) < 1e-3:
         raise GridUnavailable(f"f grows too slowly for {dynamics.process} to have a stationary law")
@@ -130,10 +131,10 @@ def _evolved(dynamics: Dynamics, mesh: Mesh, order: int) -> Array:
     anchor = anchor_row(dynamics, mesh)
     if dynamics.time == math.inf:
         wells = np.unique(mesh.locate(layout_of(dynamics).wells - mesh.origin)) + 1
-        if dynamics.process != "X2":
+        if dynamics.process.is_continuous:
             return evolve.stationary(generator(dynamics, mesh, order), anchor, wells)
         return evolve.stationary(_composed(*_step(dynamics, mesh, order, dynamics.eta)), anchor, wells)
-    if dynamics.process == "X2":
+    if dynamics.process.is_chain:
         return _after_fla(dynamics, mesh, order)
     steps = math.ceil((10 + 3 * dynamics.path.travel) * (1 - 0.15 * (ORDERS[0] - order)))
     start = mesh.point_mass(dynamics.x0, order)
@@ -171,7 +172,7 @@ def twins(x1: Dynamics, x2: Dynamics) -> tuple[tuple[PanelLine, ...], tuple[Pane
     """X1 and X2 at one time. They share a mesh if they can, so that their errors cancel in a difference."""
     mesh = adapted_mesh(x1)
     reach = (np.array(layout_of(x2).ends) - mesh.origin) / mesh.edges[[0, -1]]
-    if x2.explosive or reach.max() > (30 if x2.heavy_tailed else 2):
+    if reach.max() > (30 if x2.heavy_tailed else 2):
         return refinements(x1), refinements(x2)
     mesh = adapted_mesh(x2, mesh)
     return refinements(x1, mesh), refinements(x2, mesh)

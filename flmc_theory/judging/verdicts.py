@@ -80,7 +80,9 @@ def _on_sweep(sweep: SweepTable, claims: Sequence[Theorem]) -> Iterator[Verdict]
         for name in (name for name in main.quantities if name not in sweep.quantities):
             if sweep.quantities:
                 reasons = because(
-                    "unmeasured", needs=catalog.quantity(name).measured_if or "by other studies"
+                    "unmeasured",
+                    needs=" and ".join(each.wording for each in catalog.quantity(name).conditions)
+                    or "by other studies",
                 )
             else:
                 reasons = because("all-failed", error=texts(sweep.failed, "error")[0])

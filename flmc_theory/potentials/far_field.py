@@ -26,11 +26,6 @@ class FarField(NamedTuple):
     everywhere: list[Direction]
     outgrows_gaussians: bool  # whether log f may grow as fast as ‖x‖²
 
-    @property
-    def steep(self) -> bool:
-        """Whether f surely grows faster than a quadratic in some direction."""
-        return any(direction.least > 2 for direction in self.everywhere)
-
 
 def axis_lines(potential: Potential) -> tuple[Array, Array]:
     """A point that lies on no line of symmetry, and the signed axes along which to leave it."""

@@ -28,6 +28,7 @@ from flmc_theory.processes.mixture import (
     remoteness,
     root_within_wells,
 )
+from flmc_theory.processes.process import TARGET
 from flmc_theory.processes.valleys import Valley, axis_widths
 from flmc_theory.setting import Setting
 
@@ -233,5 +234,5 @@ def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> La
                 break
             if (moves := 2 * moves) > 4 * _MOST_MOVES:
                 raise _unsettled(sampler)
-    earlier = Law("pi", halfway, np.full(count, 1 / count), setting, islands=island)
+    earlier = Law(TARGET, halfway, np.full(count, 1 / count), setting, islands=island)
     return replace(earlier, points=x, earlier=earlier)

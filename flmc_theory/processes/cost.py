@@ -7,6 +7,7 @@ import sys
 
 from flmc_theory.checks import InputError
 from flmc_theory.processes.ensemble import available_cores
+from flmc_theory.processes.process import LIMIT, Process
 from flmc_theory.processes.step_size import cells_per_step
 from flmc_theory.setting import Setting
 
@@ -16,16 +17,16 @@ _BYTES_PER_VALUE = 32  # a point's coordinate, with its weight and working copie
 _LONG_SECONDS = 60
 
 
-def run_seconds(setting: Setting, process: str, paths: int, substeps: int) -> float:
+def run_seconds(setting: Setting, process: Process, paths: int, substeps: int) -> float:
     """Seconds on one core."""
     potential, dim = setting.potential, setting.dim
     cells = setting.steps * substeps
-    if potential.factors is not None and not setting.uses_minibatches:
+    if setting.separates or (potential.factors and not (process.is_chain or setting.uses_minibatches)):
         return 2.5e-9 * cells * (paths * dim + 8)
     evaluation = 1e-9 * (10 + 6 * dim + (potential.summands or 0) * (1 + dim / 4))
-    if process.startswith("X2"):
+    if process.is_chain:
         return setting.steps * (paths * evaluation + 2e-5) + 1.5e-9 * cells * paths * dim
-    if process == "X1" or setting.alpha == 2:
+    if process.at_index(setting.alpha) is LIMIT:
         return cells * (5 * paths * evaluation + 3e-4)
     return (
         cells / cells_per_step(setting, process, substeps) * dim * (paths * (1e-6 + 50 * evaluation) + 3e-4)

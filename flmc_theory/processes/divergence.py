@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.potentials.far_field import axis_lines, far_field
+from flmc_theory.potentials.far_field import axis_lines
+from flmc_theory.processes.tails import overshoots, steepest_shift
 from flmc_theory.setting import Setting
 
 _CEILING = 1e30  # orbits are held within it, so that an overflow decides nothing
@@ -19,7 +20,7 @@ def _size(x: Array) -> Array:
 
 
 def _moved(setting: Setting, x: Array) -> Array:
-    moved = x - setting.eta * setting.c * setting.potential.grad(x)
+    moved = setting.move(x)
     return np.clip(np.where(np.isnan(moved), -_CEILING * np.sign(x), moved), -_CEILING, _CEILING)
 
 
@@ -45,7 +46,7 @@ def diverges(setting: Setting, points: Array) -> Array:
 def safe_reach(setting: Setting) -> Array:
     """Along each of `axis_lines` from the deepest well, the distance past which FLA diverges, or inf."""
     offset, axes = axis_lines(setting.potential)
-    if not far_field(setting.potential).steep:
+    if not overshoots(setting):
         return np.full(len(axes), math.inf)
     start = setting.potential.minima[0] + offset * setting.noise_scale(setting.eta)
     radii = np.tile(np.r_[0, np.geomspace(1e-6, _CEILING, 121)], (len(axes), 1))
@@ -62,7 +63,7 @@ def safe_reach(setting: Setting) -> Array:
 
 
 def can_diverge(setting: Setting) -> bool:
-    return bool(np.isfinite(safe_reach(setting)).any())
+    return any(np.isfinite(safe_reach(part)).any() for part, _ in setting.independent_parts())
 
 
 def safe_interval(setting: Setting) -> tuple[float, float]:
@@ -91,7 +92,7 @@ def rare_throw(setting: Setting, order: float) -> float:
     thrown = peak > 2 * (first_size + 1)
     log_size = np.log(peak)
     if can_diverge(setting):  # each step left then raises the size to a power
-        power = min(max(direction.slope for direction in far_field(potential).everywhere), 100)
+        power = min(steepest_shift(setting), 100)
         log_size[peak >= _CEILING] *= power ** steps_left[peak >= _CEILING]
     share = np.where(thrown, log_chance + order * log_size, -np.inf)
     return float(share.max()) if log_chance[share.argmax()] < -8 else -math.inf

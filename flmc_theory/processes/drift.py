@@ -13,6 +13,7 @@ from flmc_theory.numerics.table import Table, best_centred
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.search import local_minima
 from flmc_theory.processes.gibbs_line import DEPTH, GibbsLine, gibbs_line
+from flmc_theory.processes.process import EXACT, LIMIT, gradient_drift
 
 
 def riesz_weights(panels: Panels, x: Array, alpha: float) -> Array:
@@ -104,8 +105,8 @@ def fractional_drift(potential: Potential, x: Any, alpha: float, beta: float) ->
     if potential.dim > 1 and given.shape[-1:] != (potential.dim,):
         raise checks.InputError(f"x must have shape (n, {potential.dim}); got {given.shape}")
     points = given.reshape(-1, potential.dim)
-    if alpha == 2:
-        return -potential.grad(points).reshape(given.shape)
+    if EXACT.at_index(alpha) is LIMIT:
+        return gradient_drift(potential, alpha, points).reshape(given.shape)
     drift = np.empty_like(points)
     for axis in range(potential.dim):
         if potential.factors is not None:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from threading import Event
 
@@ -19,7 +19,9 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes import moves
 from flmc_theory.processes.axis_sweep import sweep_walk
 from flmc_theory.processes.law import Law
+from flmc_theory.processes.minibatches import minibatch_gradient
 from flmc_theory.processes.noise import GivenNoise, IndependentNoise, IsotropicNoise, Noise
+from flmc_theory.processes.process import CHAIN, EXACT, Process
 from flmc_theory.processes.schedule import in_cells, stretches
 from flmc_theory.processes.step_size import cells_per_step
 from flmc_theory.processes.tilting import Tilt, mixture_weights
@@ -61,17 +63,25 @@ class Ensemble:
     times: Array | None = None
     increments: Array | None = None
     isotropic: bool = False
-    _cancelled: Event = field(default_factory=Event)
+    start: Array | None = None
 
     @property
     def _cell(self) -> float:
         return self.setting.eta / self.substeps
 
-    def run(
-        self, process: str, *, coarse: bool = False, start: Array | None = None, tamed: bool = False
+    def rerun(
+        self, process: Process, paths: int | None = None, *, coarse: bool = False, start: Array | None = None
     ) -> Law:
-        """`process` is X1, X2, X3 or X2-full. With `coarse`, X1 and X3 take steps twice as long."""
-        setting = self.setting
+        """The same run; with `paths`, the first so many, unweighted."""
+        again = replace(self, start=self.start if start is None else start)
+        if paths:
+            first = (given if given is None else given[:paths] for given in (again.increments, again.start))
+            again = replace(again, paths=paths, tilt=None, increments=next(first), start=next(first))
+        return again.run(process, coarse=coarse)
+
+    def run(self, process: Process, *, coarse: bool = False) -> Law:
+        """With `coarse`, a continuous process takes steps twice as long."""
+        setting, cancelled = self.setting, Event()
         stride = cells_per_step(setting, process, self.substeps) * (1 + coarse)
         marks = in_cells(np.empty(0) if self.times is None else self.times, self._cell)
         schedule = stretches(setting.steps * self.substeps, self._cell, stride, marks)
@@ -79,7 +89,9 @@ class Ensemble:
         rows_at: dict[float, list[int]] = {}
         for row, mark in enumerate(marks.tolist()):
             rows_at.setdefault(mark, []).append(row)
-        origin = np.broadcast_to(setting.start if start is None else start, (self.paths, setting.dim))
+        origin = np.broadcast_to(
+            setting.start if self.start is None else self.start, (self.paths, setting.dim)
+        )
         points, trajectory = np.empty(origin.shape), np.empty((len(marks), *origin.shape))
         trajectory[rows_at.get(0, [])] = origin
         words, tilt_rng = seed_words(self.seed, 0), np.random.default_rng(seed_words(self.seed, 2))
@@ -89,7 +101,7 @@ class Ensemble:
         def run_block(part: _Part, paths: range) -> Array | float:
             rows = slice(paths.start, paths.stop)
             columns = slice(None) if len(part.axes) == setting.dim else part.axes
-            noise = self._noise(words, paths, part.axes)
+            noise = self._noise(words, paths, part.axes, cancelled)
             ratios: Array | float = 0.0
             if tilt and tilts and isinstance(noise, IndependentNoise):
                 ratios = noise.tilt(tilt, tilts.within(paths, part.axes), increments)
@@ -102,13 +114,13 @@ class Ensemble:
             return ratios
 
         with np.errstate(all="ignore"):
-            parts = self._parts(process, stride, tamed, coarse)
+            parts = self._parts(process.at_index(setting.alpha), stride, coarse)
         blocks = [
             (part, range(low, min(low + part.block_paths, self.paths)))
             for part in parts
             for low in range(0, self.paths, part.block_paths)
         ]
-        ratios = self._in_parallel([partial(run_block, *block) for block in blocks])
+        ratios = self._in_parallel([partial(run_block, *block) for block in blocks], cancelled)
         self._check_losses(process, points)
         if tilt and tilts:
             sums = np.zeros(self.paths)
@@ -128,41 +140,37 @@ class Ensemble:
             times=self.times,
             trajectory=None if self.times is None else trajectory,
             substeps=self.substeps,
-            tamed=tamed,
+            rerun=partial(self.rerun, process),
             noise_id=(self.seed, self.paths, self.tilt, self.isotropic, increments),
             tilted=self.tilt is not None,
             outermost=outermost,
         )
 
-    def _noise(self, words: Array, paths: range, axes: Array) -> Noise:
+    def _noise(self, words: Array, paths: range, axes: Array, cancelled: Event) -> Noise:
         if self.increments is not None:
-            return GivenNoise(
-                self.setting, self._cancelled, self.increments[paths.start : paths.stop][..., axes]
-            )
+            return GivenNoise(self.setting, cancelled, self.increments[paths.start : paths.stop][..., axes])
         if self.isotropic:
-            return IsotropicNoise(self.setting, self._cancelled, words, paths)
-        return IndependentNoise(self.setting, self._cancelled, words, paths, axes)
+            return IsotropicNoise(self.setting, cancelled, words, paths)
+        return IndependentNoise(self.setting, cancelled, words, paths, axes)
 
-    def _parts(self, process: str, stride: int, tamed: bool, coarse: bool) -> list[_Part]:
+    def _parts(self, process: Process, stride: int, coarse: bool) -> list[_Part]:
         setting, potential = self.setting, self.setting.potential
-        if process == "X3" and setting.alpha == 2:
-            process = "X1"
-        minibatch = process == "X2" and setting.uses_minibatches
+        minibatch = process is CHAIN and setting.uses_minibatches
         entangled = potential.dim > 1 and (
-            tamed or (self.isotropic and len(set(potential.factors or ())) > 1)
+            (process.is_chain and not setting.algorithm.coordinatewise)
+            or (self.isotropic and len(set(potential.factors or ())) > 1)
         )
         if potential.factors is None or minibatch or entangled:
-            return [self._coupled_part(process, stride, tamed, minibatch, coarse)]
+            return [self._coupled_part(process, stride, minibatch, coarse)]
         return [
-            self._line_part(factor, np.array(on), process, stride, tamed)
+            self._line_part(factor, np.array(on), process, stride)
             for factor, on in potential.axes_by_factor().items()
         ]
 
-    def _line_part(self, factor: Potential, axes: Array, process: str, stride: int, tamed: bool) -> _Part:
+    def _line_part(self, factor: Potential, axes: Array, process: Process, stride: int) -> _Part:
         setting = self.setting
-        if process.startswith("X2"):
-            size, length = setting.eta * setting.c, setting.noise_scale(setting.eta)
-            walk = euler_walk(moves.gradient_step_table(factor, size, length, tamed), stride)
+        if process.is_chain:
+            walk = euler_walk(moves.chain_move_table(setting.algorithm, factor, setting.step), stride)
         else:
             problem = factor, process, setting.alpha, setting.beta
             tables = moves.line_flow_tables(*problem, stride * self._cell)
@@ -172,27 +180,24 @@ class Ensemble:
         lanes = min(max(self.paths * len(axes) / 32, 2e6 / cells, 256), _BLOCK_LANES)
         return _Part(axes, lambda _: walk, self._even_block(lanes / len(axes)))
 
-    def _coupled_part(self, process: str, stride: int, tamed: bool, minibatch: bool, coarse: bool) -> _Part:
+    def _coupled_part(self, process: Process, stride: int, minibatch: bool, coarse: bool) -> _Part:
         setting, potential = self.setting, self.setting.potential
 
         def gradient(paths: range) -> Function:
-            if not (minibatch and setting.batch_size):
+            if not minibatch:
                 return potential.grad
-            rng = np.random.default_rng(seed_words(self.seed, 3, paths.start))
-            return moves.minibatch_gradient(potential, setting.batch_size, rng)
+            return minibatch_gradient(setting, np.random.default_rng(seed_words(self.seed, 3, paths.start)))
 
         def flow_for(duration: float) -> Function:
             return moves.gradient_flow(potential, setting.alpha, duration, setting.noise_scale(duration))
 
         def walk_for(paths: range) -> Walk:
-            if process.startswith("X2"):
-                return euler_walk(
-                    moves.gradient_step(gradient(paths), setting.eta * setting.c, tamed), stride
-                )
-            return sweep if process == "X3" else split_walk(flow_for, stride)
+            if process.is_chain:
+                return euler_walk(moves.chain_move(setting.algorithm, gradient(paths), setting.step), stride)
+            return sweep if process is EXACT else split_walk(flow_for, stride)
 
         block = _BLOCK_LANES / (potential.dim + (potential.summands or 0) / 16)
-        if process == "X3":
+        if process is EXACT:
             sweep, block = (
                 sweep_walk(potential, setting.alpha, setting.beta, stride, coarse),
                 min(2048, block / 2),
@@ -205,7 +210,7 @@ class Ensemble:
             return self.paths
         return math.ceil(self.paths / (2 * math.ceil(self.paths / paths / 2)))
 
-    def _in_parallel(self, jobs: list[Callable[[], Array | float]]) -> list[Array | float]:
+    def _in_parallel(self, jobs: list[Callable[[], Array | float]], cancelled: Event) -> list[Array | float]:
         workers = min(self.workers or available_cores(), len(jobs))
         # Threads inside a matrix product would fight ours, and could change its rounding.
         coupled = self.setting.potential.factors is None or self.setting.uses_minibatches
@@ -216,13 +221,13 @@ class Ensemble:
                 try:
                     return list(pool.map(lambda job: job(), jobs))
                 except BaseException:
-                    self._cancelled.set()
+                    cancelled.set()
                     raise
 
-    def _check_losses(self, process: str, points: Array) -> None:
+    def _check_losses(self, process: Process, points: Array) -> None:
         if np.isfinite(points).all():
             return
-        if not process.startswith("X2"):
+        if not process.is_chain:
             raise InputError(
                 f"{process} left the range in which {self.setting.potential.name} can be evaluated"
             )

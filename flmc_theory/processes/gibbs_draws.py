@@ -11,6 +11,7 @@ from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.annealing import annealed_draws
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.law import Law
+from flmc_theory.processes.process import TARGET
 from flmc_theory.setting import Setting
 
 
@@ -35,4 +36,4 @@ def gibbs_draws(setting: Setting, count: int, seed: int) -> Law:
     points = np.random.default_rng(words).uniform(-0.5, 0.5, (count, potential.dim))
     for factor, shared in potential.axes_by_factor().items():
         points[:, shared] = _quantile_table(factor, beta)(points[:, shared])
-    return Law("pi", points, np.full(count, 1 / count), setting)
+    return Law(TARGET, points, np.full(count, 1 / count), setting)

@@ -1,10 +1,15 @@
 """A process's law as simulated points with weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.processes.divergence import can_diverge, diverges
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.process import Process
 from flmc_theory.setting import Setting
 
 
@@ -15,14 +20,15 @@ class Law:
     `trajectory` (len(times), n, d) holds the paths at the saved `times`.
     """
 
-    process: str
+    process: Process
     points: Array
     weights: Array
     setting: Setting
     times: Array | None = None
     trajectory: Array | None = None
     substeps: int = 1
-    tamed: bool = False
+    surviving: bool = False
+    rerun: Callable[..., "Law"] | None = None  # `Ensemble.rerun`, for this process
     # Equal for laws whose i-th points come from one noise path; None for draws from π.
     noise_id: tuple[object, ...] | None = None
     # For draws that are not independent: the independent run that each point came from.
@@ -45,12 +51,41 @@ class Law:
         """How many paths overflowed."""
         return int((~np.isfinite(self.points)).any(axis=1).sum())
 
-    def among(self, kept: Array) -> "Law":
-        """The law given `kept`. The other paths keep their rows, with no weight, so that pairs stay pairs."""
-        if kept.all():
+    @property
+    def spec(self) -> LawSpec:
+        return LawSpec(self.setting, self.process, self.surviving)
+
+    @cached_property
+    def excess(self) -> Array:
+        """f − f* at each point."""
+        potential = self.setting.potential
+        return np.nan_to_num(potential.f(self.points) - potential.f_star, nan=np.inf, posinf=np.inf)
+
+    @cached_property
+    def diverged(self) -> Array:
+        """Which paths have diverged or overflowed."""
+        if can_diverge(self.setting):
+            return diverges(self.setting, self.points)
+        return ~np.isfinite(self.points.sum(axis=1))
+
+    @cached_property
+    def survivors(self) -> "Law":
+        """The other paths keep their rows, with no weight, so that pairs of paths stay pairs."""
+        if not self.diverged.any():
             return self
-        points = np.where(kept[:, None], self.points, self.setting.potential.minima[0])
-        return replace(self, points=points, weights=self.weights * kept / self.weights[kept].sum())
+        kept, rerun = ~self.diverged, self.rerun
+        return replace(
+            self,
+            points=np.where(kept[:, None], self.points, self.setting.potential.minima[0]),
+            weights=self.weights * kept / self.weights[kept].sum(),
+            surviving=True,
+            rerun=rerun and (lambda *given, **named: rerun(*given, **named).survivors),
+        )
+
+    @cached_property
+    def rough(self) -> "Law":
+        """Its less accurate twin: with steps twice as long, or with half of the moves toward π."""
+        return self.rerun(coarse=True) if self.rerun and self.process.is_continuous else self.earlier or self
 
     def moment_weights(self, order: float) -> Array:
         """Weights for the mean of a function that grows like (size of a jump)^order, with order < α.

@@ -1,17 +1,18 @@
-"""The deterministic half of each process's step: FLA's gradient step, and the exact flows of X1 and X3."""
+"""The deterministic half of each process's step: the sampler's move, and the exact flows of X1 and X3."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from flmc_theory.arrays import Array, Function
-from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.flow import flow, tabulated_flow
 from flmc_theory.numerics.table import Table, best_centred
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import drift_table
 from flmc_theory.processes.gibbs_line import gibbs_line
-from flmc_theory.setting import drift_constant
+from flmc_theory.processes.process import LIMIT, Process, gradient_drift
+from flmc_theory.samplers.sampler import Sampler, Step
+from flmc_theory.stable import noise_scale
 
 TABLE_TOLERANCE = 1e-9  # of the distance moved
 TABLE_ROUNDING = 1e-13  # of the place reached
@@ -34,66 +35,34 @@ def _tabulated(move: Function, potential: Potential, length: float, largest: flo
     return Table(move, tolerance, length * 2.0**-36, largest, first_cells, centre=potential.minima[0, 0])
 
 
-def _kept_when_lost(x: Array, moved: Array) -> Array:
-    """An overflowed path stays infinite instead of turning into NaN."""
-    if not np.isfinite(moved.sum()):
-        lost = np.isnan(moved)
-        moved[lost] = np.copysign(np.inf, x[lost])
-    return moved
+def chain_move(sampler: Sampler, gradient: Function, step: Step) -> Function:
+    def move(x: Array) -> Array:
+        moved = sampler.move(x, gradient, step)
+        if not np.isfinite(moved.sum()):  # an overflowed path stays infinite instead of turning into NaN
+            moved = np.where(np.isnan(moved), np.copysign(np.inf, x), moved)
+        return moved
+
+    return move
 
 
-def gradient_step(gradient: Function, size: float, tamed: bool = False) -> Function:
-    """x − size·∇f(x). Tamed, the step is divided by 1 + its length."""
-
-    def step(x: Array) -> Array:
-        change = gradient(x) * -size
-        if tamed:
-            change /= 1 + np.hypot.reduce(np.abs(change), axis=-1, keepdims=True)
-        change += x
-        return _kept_when_lost(x, change)
-
-    return step
+def _entrywise(move: Function) -> Function:
+    return lambda x: move(x.reshape(-1, 1)).reshape(x.shape)
 
 
 @lru_cache(maxsize=32)
-def gradient_step_table(potential: Potential, size: float, length: float, tamed: bool) -> Table:
-    step = gradient_step(potential.grad, size, tamed)
-    return _tabulated(lambda x: step(x.reshape(-1, 1)).reshape(x.shape), potential, length, 2.0**340)
-
-
-@compiled()
-def _batches(uniforms: Array, deck: Array) -> Array:
-    """A batch without replacement per row, by partial shuffles of one deck."""
-    chosen = np.empty(uniforms.shape, np.int64)
-    for row in range(len(uniforms)):
-        for place in range(uniforms.shape[1]):
-            other = place + int(uniforms[row, place] * (len(deck) - place))
-            deck[place], deck[other] = deck[other], deck[place]
-            chosen[row, place] = deck[place]
-    return chosen
-
-
-def minibatch_gradient(potential: Potential, batch_size: int, rng: np.random.Generator) -> Function:
-    """∇f's mean over a fresh batch for each point and call."""
-    assert potential.summands is not None
-    deck, rows = np.arange(potential.summands), max(1, 2**20 // (batch_size * potential.dim))
-
-    def of_part(x: Array) -> Array:
-        assert potential.batch_grad is not None
-        return potential.batch_grad(x, _batches(rng.random((len(x), batch_size)), deck))
-
-    return lambda x: np.concatenate([of_part(x[low : low + rows]) for low in range(0, len(x), rows)])
+def chain_move_table(sampler: Sampler, potential: Potential, step: Step) -> Table:
+    move = _entrywise(chain_move(sampler, potential.grad, step))
+    return _tabulated(move, potential, noise_scale(step.alpha, step.beta, step.eta), 2.0**340)
 
 
 @lru_cache(maxsize=32)
 def _velocity_table(potential: Potential, alpha: float) -> Table:
-    """−c f′ on a line."""
-    c, mode = drift_constant(alpha), potential.minima[0, 0]
-    usual = c * np.median(np.abs(potential.dv(mode + np.geomspace(0.01, 1, 5))))
+    velocity, mode = _entrywise(partial(gradient_drift, potential, alpha)), potential.minima[0, 0]
+    usual = np.median(np.abs(velocity(mode + np.geomspace(0.01, 1, 5))))
 
     def centred_on(centre: float) -> Table:
         return Table(
-            lambda x: -c * potential.dv(x),
+            velocity,
             lambda _, speed: _LINE_FLOW_TOLERANCE * (np.abs(speed) + usual),
             2.0**-90,
             2.0**130,
@@ -107,10 +76,7 @@ def _velocity_table(potential: Potential, alpha: float) -> Table:
 
 def gradient_flow(potential: Potential, alpha: float, duration: float, length: float) -> Function:
     """X1's flow on points (n, d)."""
-    c = drift_constant(alpha)
-
-    def velocity(x: Array) -> Array:
-        return -c * potential.grad(x)
+    velocity = partial(gradient_drift, potential, alpha)
 
     def move(x: Array) -> Array:
         if potential.growth > 2:
@@ -138,12 +104,11 @@ def _pulled_in(velocity: Function, x: Array, centre: Array, duration: float) -> 
     return x
 
 
-def line_flow(potential: Potential, process: str, alpha: float, beta: float, duration: float) -> Function:
+def line_flow(potential: Potential, process: Process, alpha: float, beta: float, duration: float) -> Function:
     """X1's or X3's flow for a 1-d potential, on an array of any shape."""
-    length = (duration / beta) ** (1 / alpha)
-    if process == "X1":
-        move = gradient_flow(potential, alpha, duration, min(length, 1))
-        return lambda x: move(x.reshape(-1, 1)).reshape(x.shape)
+    length = noise_scale(alpha, beta, duration)
+    if process is LIMIT:
+        return _entrywise(gradient_flow(potential, alpha, duration, min(length, 1)))
     drift, gibbs = drift_table(potential, alpha, beta), gibbs_line(potential, beta)
     # From beyond these ends, the way back to them takes under 1e-12 of the duration.
     line = gibbs.panels.nodes.ravel()
@@ -160,10 +125,10 @@ def line_flow(potential: Potential, process: str, alpha: float, beta: float, dur
 
 @lru_cache(maxsize=32)
 def line_flow_tables(
-    potential: Potential, process: str, alpha: float, beta: float, step: float
+    potential: Potential, process: Process, alpha: float, beta: float, step: float
 ) -> dict[float, Table]:
     """The flows over half a step and a whole one, by duration."""
-    largest = 2.0**40 if process == "X1" and potential.growth > 2 else 2.0**128
-    length = (step / beta) ** (1 / alpha)
+    largest = 2.0**40 if process is LIMIT and potential.growth > 2 else 2.0**128
+    length = noise_scale(alpha, beta, step)
     half = _tabulated(line_flow(potential, process, alpha, beta, step / 2), potential, length, largest)
     return {step / 2: half, step: _tabulated(lambda x: half(half(x)), potential, length, largest)}

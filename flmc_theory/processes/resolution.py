@@ -13,6 +13,7 @@ from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.law import Law
 from flmc_theory.processes.moves import TABLE_ROUNDING, TABLE_TOLERANCE
+from flmc_theory.processes.process import LIMIT
 from flmc_theory.processes.step_size import cells_per_step, curvatures
 
 _ENDS = 1024
@@ -72,7 +73,7 @@ def blind_spot(law: Law, substeps: int) -> BlindSpot:
     shares = _of_narrow_features(potential, starts, lags, stakes)
 
     curvature = curvatures(potential, ends, noise, rng)
-    if law.process == "X1" or setting.alpha == 2:
+    if law.process.at_index(setting.alpha) is LIMIT:
         stiff = step * setting.c * curvature > _STIFF
     else:  # X3 relaxes in the time that the noise takes to cross π's width
         stiff = (setting.beta * curvature * noise**2) ** (setting.alpha / 2) > _STIFF

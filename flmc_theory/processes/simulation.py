@@ -1,16 +1,17 @@
 """Simulate one process."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import PROCESSES
 from flmc_theory.processes.cost import announce_if_long, check_run, run_seconds
 from flmc_theory.processes.ensemble import Ensemble
 from flmc_theory.processes.gibbs_draws import gibbs_draws
 from flmc_theory.processes.law import Law
+from flmc_theory.processes.process import CHAIN, TARGET, Process
 from flmc_theory.processes.schedule import in_cells
 from flmc_theory.processes.step_size import default_substeps
 from flmc_theory.processes.tilting import Tilt
@@ -21,7 +22,7 @@ from flmc_theory.setting import Setting
 @with_every_well
 def simulate(
     setting: Setting,
-    process: str = "X2",
+    process: str = CHAIN,
     paths: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -44,20 +45,21 @@ def simulate(
     increments: your own increments of L, (paths, steps × substeps, d); over η, one is η^(1/α) ξ.
     substeps: noise cells, and steps of X1 and X3, per step of FLA. By default it follows f's curvature.
     noise: "isotropic" for rotation-invariant noise, with X1 and X2.
-    tamed: divide FLA's gradient step by 1 + its length.
+    tamed: use the sampler "tamed" in place of the setting's.
     """
-    process = checks.choice("process", process, PROCESSES)
+    process = Process.named(process)
     isotropic = checks.choice("noise", noise, ("independent", "isotropic")) == "isotropic"
     seed = checks.whole("seed", seed, at_least=0)
     workers = None if workers is None else checks.whole("workers", workers)
     _check_options(process, isotropic, tamed, importance, increments is not None)
+    setting = replace(setting, sampler="tamed") if tamed else setting
     if start is not None:
         start = _checked_start(start, setting.dim)
         setting.potential.search_from(start)
     if increments is not None:
         increments, substeps = _checked_increments(increments, setting, substeps)
     paths = _path_count(paths, start=start, increments=increments)
-    if process == "pi":
+    if process is TARGET:
         if any(option is not None for option in (times, start, increments)):
             raise InputError("draws from pi have no path: times, start and increments do not apply")
         check_run(paths * setting.dim, seconds=0)
@@ -73,19 +75,19 @@ def simulate(
     growth = setting.potential.growth
     order = max(growth, 1) if growth < setting.alpha else (1 + setting.alpha) / 2
     tilt = Tilt(setting.alpha, order) if importance and setting.alpha < 2 else None
-    ensemble = Ensemble(setting, paths, seed, substeps, workers, tilt, times, increments, isotropic)
-    law = ensemble.run(process, start=start, tamed=tamed)
+    ensemble = Ensemble(setting, paths, seed, substeps, workers, tilt, times, increments, isotropic, start)
+    law = ensemble.run(process)
     for points in (law.points, *(() if law.trajectory is None else law.trajectory)):
         setting.potential.visit(points)
     return law
 
 
-def _check_options(process: str, isotropic: bool, tamed: bool, importance: bool, given: bool) -> None:
-    if isotropic and process not in ("X1", "X2"):
+def _check_options(process: Process, isotropic: bool, tamed: bool, importance: bool, given: bool) -> None:
+    if isotropic and process.keeps_gibbs:
         raise InputError(
             f"noise='isotropic' applies to X1 and X2; got {process}, defined for independent noise"
         )
-    if tamed and process != "X2":
+    if tamed and not process.is_chain:
         raise InputError(f"tamed applies to X2 alone; got {process}")
     if importance and (isotropic or given):
         raise InputError("importance needs the default noise, without noise='isotropic' or increments")

@@ -8,6 +8,7 @@ import numpy as np
 
 from flmc_theory.arrays import Array
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.processes.process import LIMIT, Process
 from flmc_theory.setting import Setting
 
 # The splitting's relative error is about (step × rate)²/12, so 1e-3 here.
@@ -21,11 +22,11 @@ def default_substeps(setting: Setting) -> int:
     return max(1, math.ceil(min(setting.eta * _drift_rate(setting) / _STEP_TIMES_RATE, MOST_SUBSTEPS)))
 
 
-def cells_per_step(setting: Setting, process: str, substeps: int) -> int:
+def cells_per_step(setting: Setting, process: Process, substeps: int) -> int:
     """X3 without separability is costly, so it steps no more finely than it must, however small η."""
-    if process.startswith("X2"):
+    if process.is_chain:
         return substeps
-    if process == "X1" or setting.alpha == 2 or setting.potential.factors is not None:
+    if process.at_index(setting.alpha) is LIMIT or setting.potential.factors is not None:
         return 1
     settled = replace(setting, x0=setting.potential.minima[0])  # X3 leaves a steep start at once
     steps = max(setting.time * _drift_rate(settled) / _STEP_TIMES_RATE, _FEWEST_SWEEPS)

@@ -5,6 +5,7 @@ plain draw falls in octave j with probability 2^−(j+1), a tilted one with a pr
 only like ρ^j. Octaves that a plain path visits anyway are left alone.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,9 +14,13 @@ import numpy as np
 from numba import uint64
 from numba.extending import register_jitable
 
+from flmc_theory import stable
 from flmc_theory.arrays import Array
 from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.counter_random import key_of, scramble, signed_level
+from flmc_theory.potentials.far_field import far_field
+from flmc_theory.processes.divergence import safe_reach
+from flmc_theory.setting import Setting
 from flmc_theory.stable.sampler import TILE
 
 _LATE_SHARE = 0.7  # of the tilted paths
@@ -45,6 +50,20 @@ class Late(NamedTuple):
     first_octave: int
     last_octave: int
     cells: int
+
+
+def last_jumps(setting: Setting, substeps: int) -> Late | None:
+    """The survivors' means rest on jumps in the last steps that fall just short of diverging."""
+    reaches, alpha = safe_reach(setting), setting.alpha
+    growths = np.array([direction.least for direction in far_field(setting.potential).jumps])
+    if not (bounded := np.isfinite(reaches)).any():
+        return None
+    sizes = reaches[bounded] / setting.noise_scale(setting.eta / substeps)
+    tops = alpha * np.log2(sizes) - math.log2(2 * stable.tail_constant(alpha))
+    # Each octave down adds less by the factor 2^(growth/α − 1), so these hold all but 2^−6.
+    spans = np.maximum(6 / np.maximum(growths[bounded] / alpha - 1, 0.1), 3)
+    first = max(int((tops - spans).min()), 2)
+    return Late(first, max(int(tops.max()) + 1, first), substeps)
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,21 @@
 A results table may hold other quantities too. They are judged like these, and drawn in the figure "other".
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
-# The algorithm as run, the same on the full gradient, its continuous limit, the exact sampler and the target.
-CHAIN, FULL_CHAIN, LIMIT, EXACT, TARGET = "X2", "X2-full", "X1", "X3", "pi"
-Pair = tuple[str, str | None]  # a term is E f(first) − E f(second), with f* in place of None
+from flmc_theory.processes.divergence import can_diverge
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.process import CHAIN, EXACT, FULL_CHAIN, LIMIT, TARGET, Process
+from flmc_theory.quantities.diverged_share import DivergedShare
+from flmc_theory.quantities.gradient_noise import GradientNoise
+from flmc_theory.quantities.mean_excess import MeanExcess
+from flmc_theory.quantities.metric import Metric
+from flmc_theory.quantities.wasserstein import Wasserstein
+from flmc_theory.setting import Setting
 
 
 class Look(NamedTuple):
@@ -19,7 +27,7 @@ class Look(NamedTuple):
     linestyle: str = "-"
 
 
-LAWS = {
+LAWS: dict[str, Look] = {
     LIMIT: Look("blue", "o", "$X_1$", "--"),
     CHAIN: Look("vermilion", "s", "$X_2$ (FLA)"),
     EXACT: Look("green", "^", "$X_3$", "-."),
@@ -27,57 +35,97 @@ LAWS = {
 }
 
 
+class Condition(NamedTuple):
+    holds: Callable[[Setting], bool]
+    wording: str
+
+
+BATCHED = Condition(
+    lambda setting: bool(setting.batch_size), "with a batch_size below the number of rows of data"
+)
+STEEP = Condition(can_diverge, "where f grows so fast that FLA can diverge")
+FINITE_RUN = Condition(lambda setting: setting.steps < math.inf, "for a finite number of steps")
+
+
 @dataclass(frozen=True)
 class Quantity:
+    metric: Metric
     name: str
-    between: Pair | None = None
+    between: tuple[Process, ...] = ()
     meaning: str = ""
     look: Look | None = None  # without one, each figure chooses
     figure: str = "other"
-    signed: bool = True  # whether it may pass through 0, so that a steepening fall proves nothing
-    measured_if: str = ""  # what a study needs for it, where not every study has it
+    signed: bool = False  # whether it may pass through 0, so that a steepening fall proves nothing
+    conditions: tuple[Condition, ...] = ()  # where not every setting has it
+    surviving: bool = False
+
+    def applies(self, setting: Setting) -> bool:
+        return all(condition.holds(setting) for condition in self.conditions)
+
+    def laws(self, setting: Setting) -> list[LawSpec]:
+        return [LawSpec(setting, process, self.surviving) for process in self.between]
+
+    def among_survivors(self) -> "Quantity":
+        name, meaning = f"{self.name}-surviving", "among the paths that do not diverge"
+        conditions = (*self.conditions, STEEP, FINITE_RUN)
+        return replace(
+            self,
+            name=name,
+            meaning=meaning,
+            look=None,
+            figure="surviving",
+            conditions=conditions,
+            surviving=True,
+        )
 
 
-def _term(name: str, between: Pair | None, meaning: str, look: Look, **rest: Any) -> Quantity:
-    return Quantity(name, between, meaning, look, "terms", **rest)
+_term = partial(Quantity, MeanExcess(), figure="terms")
+_distance = partial(Quantity, Wasserstein(), figure="distances")
 
+# A distance looks like the term that compares the same two laws.
+_PAPERS = (
+    _term("discretization", (FULL_CHAIN, LIMIT), "error from the step size", Look("blue", "o"), signed=True),
+    _term(
+        "minibatch", (CHAIN, FULL_CHAIN), "error from minibatches", Look("purple", "P"), conditions=(BATCHED,)
+    ),
+    _term("drift", (LIMIT, EXACT), "error from FLA's simpler drift", Look("vermilion", "s"), signed=True),
+    _term("mixing", (EXACT, TARGET), "error from stopping early", Look("green", "^"), signed=True),
+    _term("gibbs", (TARGET,), "error of π itself", Look("orange", "p")),
+    _term("total", (CHAIN,), "E f(W[k]) − f*", Look("black", "D")),
+    _distance("X1-X2", (LIMIT, CHAIN), "FLA to its continuous limit", Look("blue", "o", "$W_q(X_1, X_2)$")),
+    _distance(
+        "X1-X3", (LIMIT, EXACT), "that limit to the exact sampler", Look("vermilion", "s", "$W_q(X_1, X_3)$")
+    ),
+    _distance("X3-pi", (EXACT, TARGET), "the exact sampler to π", Look("green", "^", r"$W_q(X_3, \pi)$")),
+    _distance("X2-pi", (CHAIN, TARGET), "FLA to π", Look("black", "D", r"$W_q(X_2, \pi)$")),
+)
+GRADIENT_NOISE = Quantity(
+    GradientNoise(),
+    "gradient-noise",
+    (CHAIN,),
+    "E‖batch gradient − ∇f‖²",
+    Look("sky", "X", "gradient noise"),
+    "terms",
+    conditions=(BATCHED,),
+)
+DIVERGED = Quantity(
+    DivergedShare(), "diverged", (CHAIN,), "share of FLA's paths", None, "surviving", conditions=(STEEP,)
+)
 
-def _distance(first: str, second: str, meaning: str, look: Look) -> Quantity:
-    return Quantity(f"{first}-{second}", (first, second), meaning, look, "distances", signed=False)
-
-
-_BATCHED = {"signed": False, "measured_if": "with a batch_size below the number of rows of data"}
+# To add a metric, write its file and list a quantity here.
 _DECLARED = (
-    _term("discretization", (FULL_CHAIN, LIMIT), "error from the step size", Look("blue", "o")),
-    _term("minibatch", (CHAIN, FULL_CHAIN), "error from minibatches", Look("purple", "P"), **_BATCHED),
-    _term("drift", (LIMIT, EXACT), "error from FLA's simpler drift", Look("vermilion", "s")),
-    _term("mixing", (EXACT, TARGET), "error from stopping early", Look("green", "^")),
-    _term("gibbs", (TARGET, None), "error of π itself", Look("orange", "p"), signed=False),
-    _term("total", (CHAIN, None), "E f(W[k]) − f*", Look("black", "D"), signed=False),
-    # A distance looks like the term that compares the same two laws.
-    _distance(LIMIT, CHAIN, "FLA to its continuous limit", Look("blue", "o", "$W_q(X_1, X_2)$")),
-    _distance(LIMIT, EXACT, "that limit to the exact sampler", Look("vermilion", "s", "$W_q(X_1, X_3)$")),
-    _distance(EXACT, TARGET, "the exact sampler to π", Look("green", "^", r"$W_q(X_3, \pi)$")),
-    _distance(CHAIN, TARGET, "FLA to π", Look("black", "D", r"$W_q(X_2, \pi)$")),
-    _term("gradient-noise", None, "E‖batch gradient − ∇f‖²", Look("sky", "X", "gradient noise"), **_BATCHED),
+    *_PAPERS,
+    GRADIENT_NOISE,
+    DIVERGED,
+    *(each.among_survivors() for each in _PAPERS if not each.between[0].keeps_gibbs),
 )
 QUANTITIES = {each.name: each for each in _DECLARED}
-
-# Where FLA can diverge: the share of paths that do, and the quantities among the rest.
-DIVERGED, SURVIVING, _STEEP = "diverged", "-surviving", "where f grows so fast that FLA can diverge"
-QUANTITIES[DIVERGED] = Quantity(DIVERGED, None, "share of FLA's paths", None, "surviving", False, _STEEP)
-for _whole in _DECLARED:
-    if _whole.between and _whole.between[0] not in (EXACT, TARGET):  # these two lose no paths
-        _first, _second = _whole.between
-        _pair = _first + SURVIVING, _second and _second + SURVIVING * (_second not in (EXACT, TARGET))
-        _name, _meaning = _whole.name + SURVIVING, "among the paths that do not diverge"
-        QUANTITIES[_name] = Quantity(_name, _pair, _meaning, None, "surviving", _whole.signed, _STEEP)
 
 BIASES = ("drift", "X2-pi")  # if the first outlasts the step size, the algorithm is biased by these
 
 
 def quantity(name: str) -> Quantity:
-    return QUANTITIES.get(name) or Quantity(name)
+    return QUANTITIES.get(name) or Quantity(Metric(), name, signed=True)
 
 
 def in_order(names: Iterable[str]) -> list[str]:

@@ -170,6 +170,11 @@ def ppf(p: Any, alpha: float) -> Any:
     return 0.0 - isf(p, alpha)
 
 
+def noise_scale(alpha: float, beta: float, duration: float) -> float:
+    """Over this time, β^(−1/α) L moves by this multiple of ξ."""
+    return (duration / beta) ** (1 / alpha)
+
+
 def tail_constant(alpha: float) -> float:
     """A in P(ξ > x) ~ A x^(−α)."""
     return float(_expansion(checks.stable_index(alpha)).series[0])

@@ -11,7 +11,7 @@ from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.study.options import COUPLED_PATHS, Run
 from flmc_theory.study.sweeps import Sweep
 from flmc_theory.theory.assumptions import audit
-from flmc_theory.theory.decomposition import estimated_seconds, grid_applies
+from flmc_theory.theory.decomposition import estimated_seconds
 
 # By the fixed formula of `estimated_seconds`, so that a resumed run chooses the same.
 COSTLY_POINT_SECONDS = 6
@@ -86,7 +86,7 @@ def with_affordable_paths(run: Run, base: Setting, say: Callable[[str], None]) -
 
 
 def _reach(base: Setting, method: str) -> Reach:
-    if math.isinf(base.steps) or (method != "monte-carlo" and grid_applies(base)):
+    if math.isinf(base.steps) or (method != "monte-carlo" and base.separates):
         return ON_GRID
     return (
         COSTLY if estimated_seconds(base, "monte-carlo", COUPLED_PATHS) > COSTLY_POINT_SECONDS else SIMULATED

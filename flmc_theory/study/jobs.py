@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flmc_theory.arrays import Array
+from flmc_theory.processes.process import CHAIN, TARGET
 from flmc_theory.processes.simulation import simulate
 from flmc_theory.setting import Setting
 from flmc_theory.study.failures import cause
@@ -69,7 +70,7 @@ class Job:
     def _marginal_quantiles(self, threads: int | None) -> Rows:
         labels = self.setting.potential.labels
         rows = []
-        for process in ("X2", "pi"):
+        for process in (CHAIN, TARGET):
             law = simulate(self.setting, process, paths=self.paths, seed=self.seed, workers=threads)
             quantiles = np.quantile(
                 law.points, MARGINAL_LEVELS, axis=0, weights=law.weights, method="inverted_cdf"

@@ -17,9 +17,9 @@ from flmc_theory.study.keys_and_numbers import SYMBOLS, number, table_of
 
 SOURCES = ("potential", "formula", "data")
 POTENTIAL_KEYS = (*SOURCES, "target", "params")
-SETTING_KEYS = ("alpha", "beta", "eta", "steps", "x0", "batch_size")
+SETTING_KEYS = ("alpha", "beta", "eta", "steps", "x0", "batch_size", "sampler")
 RUN_KEYS = ("q", "lambda_star", "method", "paths", "seed", "workers", "scheduler")
-TEXT_KEYS = (*SOURCES, "target", "method", "scheduler", "out")
+TEXT_KEYS = (*SOURCES, "target", "sampler", "method", "scheduler", "out")
 KEYS = (*POTENTIAL_KEYS, "dim", *SETTING_KEYS, *RUN_KEYS, "out")
 PATHS = 10_000
 COUPLED_PATHS = 2_000  # X3 costs a thousand times more per step where coordinates are coupled

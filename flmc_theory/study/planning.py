@@ -10,7 +10,7 @@ from flmc_theory.setting import Setting
 from flmc_theory.study.jobs import MARGINALS, Job
 from flmc_theory.study.options import Run
 from flmc_theory.study.sweeps import Sweep
-from flmc_theory.theory.decomposition import check_size, grid_applies
+from flmc_theory.theory.decomposition import check_size
 
 # Past these, a simulation beside the grid would cost more than it adds. They are limits on the setting and
 # not on a timing, so that a resumed run chooses the same.
@@ -50,7 +50,7 @@ def plan(base: Setting, sweeps: list[Sweep], run: Run, resize: Callable[[int], P
 def _methods(setting: Setting, method: str, paths: int, place: str) -> tuple[str, ...]:
     methods: tuple[str, ...] = (method,)
     affordable = setting.steps <= MOST_CROSS_CHECKED_STEPS and setting.beta <= MOST_CROSS_CHECKED_BETA
-    if method == "auto" and not grid_applies(setting):
+    if method == "auto" and not setting.separates:
         methods = ("monte-carlo",)
     elif method == "auto" and affordable:
         methods = ("auto", "monte-carlo")

@@ -36,6 +36,9 @@ DISSIPATIVE = Hypothesis(
     lambda p: p.failed_assumption if HOLDER.holds(p) else "",
     formula="c⟨x, ∇f(x)⟩ ≥ m‖x‖^{1+γ} − b",
 )
+PLAIN_FLA = Hypothesis(
+    "FLA itself", lambda p: p.sampler in ("fla", ""), lambda p: f"the theorem is for FLA, and not {p.sampler}"
+)
 FULL_GRADIENT = Hypothesis(
     "the full gradient",
     lambda p: isnan(p.batch_size) or p.batch_size == p.summands,
@@ -90,7 +93,7 @@ THEOREM = Theorem(
     name="theorem",
     title="the theorem",
     source="Nguyen, Şimşekli and Richard (2019)",
-    hypotheses=(HOLDER, DISSIPATIVE, FULL_GRADIENT, FINITE_RUN, SMALL_STEP, Q_IN_WINDOW),
+    hypotheses=(HOLDER, DISSIPATIVE, PLAIN_FLA, FULL_GRADIENT, FINITE_RUN, SMALL_STEP, Q_IN_WINDOW),
     inequalities=(
         Inequality(("total",), scaled=(B1, B2, B3), fixed=(B4, B5), name="whole bound"),
         Inequality(

@@ -17,10 +17,12 @@ from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.processes.drift import fractional_drift
-from flmc_theory.setting import Setting, drift_constant
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.process import CHAIN
+from flmc_theory.samplers.sampler import drift_constant
+from flmc_theory.setting import Setting
 from flmc_theory.theory.dissipativity import largest_m, pole, smallest_b, witness_at
 from flmc_theory.theory.facts import q_window
-from flmc_theory.theory.finiteness import Side, f_has_a_mean
 from flmc_theory.theory.holder import holder_constant
 from flmc_theory.theory.probes import Witness
 
@@ -161,7 +163,7 @@ def audit(potential: Potential, alpha: float = 1.8, beta: float = 2.0) -> Audit:
         f_star=potential.f_star,
         growth=potential.growth,
         q_window=q_window(gamma, alpha),
-        mean_is_finite=f_has_a_mean(Side(Setting(potential, alpha, beta), "X2")),
+        mean_is_finite=LawSpec(Setting(potential, alpha, beta), CHAIN).mean_is_finite,
         trade_off=[(c * m, c * b) for m, b in sorted(pairs, reverse=True)],
         origins=potential.origins,
         witnesses={name: witness for name, witness in witnesses.items() if witness},

@@ -1,24 +1,19 @@
 """The error of one setting, split into its terms, with the distances and the facts that theorems need."""
 
 import math
-from dataclasses import replace
-
-import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import COMPARED, DISTANCES, DIVERGED, METHODS, SURVIVING, TERMS, Estimate
-from flmc_theory.estimates.means import weighted_quantiles
+from flmc_theory.estimate import GRID, METHODS, MONTE_CARLO
 from flmc_theory.grid.laws import GridUnavailable
 from flmc_theory.processes.cost import announce_if_long, check_run
-from flmc_theory.processes.divergence import can_diverge
+from flmc_theory.quantities.catalog import QUANTITIES
 from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.theory import by_grid, by_simulation
+from flmc_theory.theory.excess_quantiles import excess_quantiles
 from flmc_theory.theory.fact_finding import default_q, find_facts
-from flmc_theory.theory.finiteness import not_finite
-from flmc_theory.theory.measurement import QUANTILE_LEVELS, Measurement
-from flmc_theory.theory.product import combine
+from flmc_theory.theory.measurement import over_coordinates
 from flmc_theory.theory.result import Decomposition
 
 FEWEST_PATHS = 100
@@ -26,18 +21,10 @@ _GRID_SECONDS_PER_DIGIT = 0.5  # of the number of steps
 _COPIES_PER_PATH = 24  # the laws, their rough twins and sorted copies of each
 
 
-def grid_applies(setting: Setting) -> bool:
-    return setting.potential.factors is not None and not setting.uses_minibatches
-
-
-def _independent_problems(setting: Setting) -> list[tuple[Setting, list[int]]]:
-    return setting.marginals() if grid_applies(setting) else [(setting, [0])]
-
-
 def estimated_seconds(setting: Setting, method: str, paths: int) -> float:
     """A rough time on one core, by a fixed formula."""
-    problems = [problem for problem, _ in _independent_problems(setting)]
-    if method != "monte-carlo" and grid_applies(setting):
+    problems = [problem for problem, _ in setting.independent_parts()]
+    if method != MONTE_CARLO and setting.separates:
         return len(problems) * (1 + _GRID_SECONDS_PER_DIGIT * math.log10(min(setting.steps, MOST_STEPS)))
     substeps = by_simulation.first_substeps(problems[0])
     return sum(1 + 1e-5 * paths + by_simulation.measuring_seconds(one, paths, substeps) for one in problems)
@@ -45,17 +32,19 @@ def estimated_seconds(setting: Setting, method: str, paths: int) -> float:
 
 def check_size(setting: Setting, method: str, paths: int) -> None:
     """Refuse what cannot be done, before any of it is."""
-    if method == "grid" and not grid_applies(setting):
+    if method == GRID and not setting.separates:
+        cause = f"sampler {setting.sampler} in d = {setting.dim}"
         cause = (
-            "minibatches" if setting.uses_minibatches else f"{setting.potential.name}, which is not separable"
+            f"{setting.potential.name}, which is not separable" if not setting.potential.factors else cause
         )
-        raise InputError(f"method grid needs a separable potential and full gradients; got {cause}")
+        cause = "minibatches" if setting.uses_minibatches else cause
+        raise InputError(f"method grid needs independent coordinates and full gradients; got {cause}")
     values = 0
-    if method == "monte-carlo" or not grid_applies(setting):
+    if method == MONTE_CARLO or not setting.separates:
         if setting.steps == math.inf:
             raise InputError("steps must be finite for Monte Carlo; got inf, which only the grid can do")
         checks.whole("paths", paths, at_least=FEWEST_PATHS)
-        values = _COPIES_PER_PATH * paths * (1 if grid_applies(setting) else setting.dim)
+        values = _COPIES_PER_PATH * paths * (1 if setting.separates else setting.dim)
     check_run(values, estimated_seconds(setting, method, paths))
 
 
@@ -76,64 +65,29 @@ def decompose(
     q = default_q(setting.potential, setting.alpha) if q is None else checks.order(q)
     check_size(setting, method, paths)
     facts, why_no_lambda = find_facts(setting, lambda_star)
-    terms = [*TERMS[:1], "minibatch", *TERMS[1:]] if setting.batch_size else list(TERMS)
-    divergence = _divergence_names(setting, [*terms, *DISTANCES])
-    settled = not_finite(setting, q, [*terms, *DISTANCES, *divergence[1:]])
-    wanted = {*terms, *DISTANCES, *divergence} - settled.keys()
-    measurement = None
-    if method != "monte-carlo" and grid_applies(setting):
+    quantities = [each for each in QUANTITIES.values() if each.applies(setting)]
+    lacking = {each.name: each.metric.no_number(each.laws(setting), q) for each in quantities}
+    wanted = [each for each in quantities if not lacking[each.name]]
+    problems, axes = zip(*setting.independent_parts(), strict=True)
+    counts = list(map(len, axes))
+    parts = None
+    if method != MONTE_CARLO and setting.separates:
         try:
-            measurement, method = _on_grid(setting, q, wanted), "grid"
+            parts, method = [by_grid.measure_line(problem, q, wanted) for problem in problems], GRID
         except GridUnavailable:
-            if method == "grid" or setting.steps == math.inf:
+            if method == GRID or setting.steps == math.inf:
                 raise
-    if measurement is None:
-        method = "monte-carlo"
-        measurement = _by_simulation(setting, q, wanted, paths, seed, workers)
-    estimates = measurement.estimates | {name: none.estimate(method) for name, none in settled.items()}
-    quantiles = {}
-    if measurement.excess:
-        found = weighted_quantiles(*measurement.excess, np.array(QUANTILE_LEVELS))
-        quantiles = dict(zip(QUANTILE_LEVELS, found.tolist(), strict=True))
-    return Decomposition(
-        setting,
-        q,
-        method,
-        None if method == "grid" else paths,
-        seed,
-        {name: estimates[name] for name in terms},
-        {name: estimates[name] for name in DISTANCES},
-        facts,
-        why_no_lambda,
-        quantiles,
-        measurement.lost_share,
-        measurement.gradient_noise,
-        {name: estimates[name] for name in divergence},
-    )
-
-
-def _divergence_names(setting: Setting, names: list[str]) -> list[str]:
-    parts = [setting] if setting.potential.factors is None else [part for part, _ in setting.marginals()]
-    if not any(map(can_diverge, parts)):
-        return []
-    surviving = [name + SURVIVING for name in names if name + SURVIVING in COMPARED]
-    return [DIVERGED, *surviving * (setting.steps < math.inf)]
-
-
-def _on_grid(setting: Setting, q: float, wanted: set[str]) -> Measurement:
-    marginals = setting.marginals()
-    parts = [by_grid.measure_line(marginal, q, wanted) for marginal, _ in marginals]
-    whole = combine(parts, [len(axes) for _, axes in marginals], q)
-    if setting.batch_size:  # a batch of all the data
-        return replace(whole, gradient_noise=Estimate.around(0, 0, "grid", "numerical"))
-    return whole
-
-
-def _by_simulation(
-    setting: Setting, q: float, wanted: set[str], paths: int, seed: int, workers: int | None
-) -> Measurement:
-    check_size(setting, "monte-carlo", paths)
-    announce_if_long("This decomposition", estimated_seconds(setting, "monte-carlo", paths), workers)
-    problems = _independent_problems(setting)
-    parts = [by_simulation.measure(problem, q, wanted, paths, seed, workers) for problem, _ in problems]
-    return combine(parts, [len(axes) for _, axes in problems], q)
+    if parts is None:
+        check_size(setting, method := MONTE_CARLO, paths)
+        announce_if_long("This decomposition", estimated_seconds(setting, method, paths), workers)
+        parts = [by_simulation.measure(problem, q, wanted, paths, seed, workers) for problem in problems]
+    estimates = {
+        each.name: none.estimate(method)
+        if (none := lacking[each.name])
+        else over_coordinates(each.metric, [part.found[each.name] for part in parts], counts, q)
+        for each in quantities
+    }
+    kept = math.prod((1 - part.lost_share) ** count for part, count in zip(parts, counts, strict=True))
+    quantiles = excess_quantiles([part.excess for part in parts], counts)
+    used = None if method == GRID else paths
+    return Decomposition(setting, q, method, used, seed, estimates, facts, why_no_lambda, quantiles, 1 - kept)

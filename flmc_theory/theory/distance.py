@@ -8,25 +8,18 @@ import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
-from flmc_theory.estimate import MONTE_CARLO, Estimate
-from flmc_theory.estimates import bracket
-from flmc_theory.estimates.line_interval import LineSample, line_interval
-from flmc_theory.estimates.samples import Cloud, SampleDistance
-from flmc_theory.grid.laws import ExactLaw
+from flmc_theory.estimate import GRID, MONTE_CARLO, Estimate
+from flmc_theory.grid.laws import ExactLaw, dynamics_of, side_by_side
 from flmc_theory.processes.law import Law
-from flmc_theory.setting import Setting
-from flmc_theory.theory.by_grid import law_distance
-from flmc_theory.theory.finiteness import (
-    OVERFLOWED,
-    NoNumber,
-    Side,
-    beyond_simulation,
-    jump_order,
-    no_distance,
-    whole_tail,
-)
-from flmc_theory.theory.product import product_distance
+from flmc_theory.processes.process import CHAIN, LIMIT
+from flmc_theory.quantities.metric import Found
+from flmc_theory.quantities.point_clouds import Cloud, SampleDistance
+from flmc_theory.quantities.transport import line_distance
+from flmc_theory.quantities.wasserstein import Wasserstein
+from flmc_theory.theory.hidden_errors import with_hidden_errors
+from flmc_theory.theory.measurement import exactly_zero, over_coordinates, settled
 
+_METRIC = Wasserstein()
 AnyLaw = Law | ExactLaw
 
 
@@ -58,73 +51,57 @@ def _check_dimensions(first: int, second: int) -> None:
         raise InputError(f"x and y must have the same dimension; got {first} and {second}")
 
 
+@np.errstate(all="ignore")
 def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
-    exact = isinstance(x, ExactLaw) and isinstance(y, ExactLaw)
-    if x is not y and (verdict := _not_finite(x, y, q)):
-        return verdict.estimate("grid" if exact else MONTE_CARLO)
+    simulated = [law for law in (x, y) if isinstance(law, Law)]
+    method = MONTE_CARLO if simulated else GRID
+    if x is y:
+        return exactly_zero(method).estimate
+    if none := _METRIC.no_number([x.spec, y.spec], q):
+        return none.estimate(method)
     if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
         return _between_exact_laws(x, y, q)
-    paired = x is y or (isinstance(x, Law) and isinstance(y, Law) and x.shares_noise_with(y))
-    order = jump_order(x.setting, _kind(x), _kind(y), q) if paired and x.setting == y.setting else q
-    if x.dim == 1:
-        found = line_interval(_on_line(x, order), _on_line(y, order), q, paired=paired, seed=0)
-        estimate = Estimate(
-            found.sample_value, min(found.lower, found.sample_value), found.upper, MONTE_CARLO, "confidence"
-        )
-    elif isinstance(x, Law) and isinstance(y, Law):
-        estimate = bracket.bracket(x, y, q, order, seed=0)
-    else:
+    if x.dim > 1 and len(simulated) == 1:
         raise InputError("in d > 1, compare two simulated laws or two exact ones; got one of each")
-    unseen = 0.0 if order < q or x is y else sum(_unseen_tail(law, q) for law in (x, y))
-    upper = (estimate.upper**q + unseen) ** (1 / q)
-    return replace(estimate, upper=upper, value=upper if x.dim > 1 else estimate.value)
+    found = settled(_METRIC.from_samples([x, y], q, seed=0), method).estimate
+    found = with_hidden_errors(found, _METRIC, simulated, q)
+    if not math.isfinite(found.value):
+        return found
+    paired = len(simulated) == 2 and simulated[0].shares_noise_with(simulated[1])
+    order = _METRIC.jump_order([x.spec, y.spec], q) if paired else q
+    upper = (found.upper**q + (order == q) * sum(_unseen_tail(law, q) for law in simulated)) ** (1 / q)
+    if x.dim > 1:
+        return replace(found, value=upper, upper=upper)
+    weights = (law.moment_weights(order) if isinstance(law, Law) else law.weights for law in (x, y))
+    value = line_distance(x.points, y.points, q, *weights)
+    return replace(found, value=value, lower=min(found.lower, value), upper=max(upper, value))
 
 
 def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
-    if x.dim == 1:
-        return law_distance(x, y, q)[0]
     groups = np.empty((2, x.dim), dtype=int)
     for row, law in zip(groups, (x, y), strict=True):
         for index, (_, axes) in enumerate(law.parts):
             row[axes] = index
     _, firsts, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
-    found = [law_distance(x.marginal(axis), y.marginal(axis), q) for axis in firsts.tolist()]
-    return product_distance([one for one, _ in found], [gaps for _, gaps in found], counts.tolist(), q)
+    found = [_between_lines(x.marginal(axis), y.marginal(axis), q) for axis in firsts.tolist()]
+    return over_coordinates(_METRIC, found, counts.tolist(), q)
 
 
-def _kind(law: AnyLaw) -> str:
-    return "X2-tamed" if isinstance(law, Law) and law.tamed else law.process
+def _between_lines(x: ExactLaw, y: ExactLaw, q: float) -> Found:
+    one, other = (dynamics_of(law.setting, law.process, law.time) for law in (x, y))
+    if one == other and (x.setting.potential, x.setting.beta) == (y.setting.potential, y.setting.beta):
+        return exactly_zero(GRID)
+    if {x.process, y.process} == {LIMIT, CHAIN} and x.shares_jumps_with(y):
+        chain = x if x.process is CHAIN else y
+        twins = side_by_side(chain.setting, chain.time)
+        x, y = twins.get(x.process, x), twins.get(y.process, y)
+    return _METRIC.on_grid([x, y], q)
 
 
-def _reached(law: AnyLaw) -> Setting:
-    """The law's setting, with the steps that lead to its own time."""
-    if isinstance(law, Law) or law.time == law.setting.time:
-        return law.setting
-    return replace(law.setting, steps=np.ceil(law.time / law.setting.eta * (1 - 1e-12)))
-
-
-def _not_finite(x: AnyLaw, y: AnyLaw, q: float) -> NoNumber | None:
-    if verdict := no_distance(Side(_reached(x), _kind(x)), Side(_reached(y), _kind(y)), q):
-        return verdict
-    for law in (x, y):
-        if isinstance(law, Law) and law.lost:
-            return OVERFLOWED
-        if isinstance(law, Law) and law.process == "X1" and (verdict := beyond_simulation(law.setting, q)):
-            return verdict
-    return None
-
-
-def _on_line(law: AnyLaw, order: float) -> LineSample:
-    if isinstance(law, Law):
-        return LineSample.of(law, law.points[:, 0], order)
-    ranks = np.argsort(law.points[:, 0])
-    return LineSample(law.points[ranks, 0], law.weights[ranks], None)
-
-
-def _unseen_tail(law: AnyLaw, q: float) -> float:
+def _unseen_tail(law: Law, q: float) -> float:
     """The q-th moment beyond an unweighted sample's last points, which its bootstrap cannot see."""
-    index = whole_tail(Side(law.setting, _kind(law))).least
-    if not isinstance(law, Law) or law.tilted or index <= q or index == math.inf:
+    index = law.spec.tail.least
+    if law.tilted or index <= q or index == math.inf:
         return 0.0
     radii = np.sort(np.linalg.norm(law.points - np.median(law.points, axis=0), axis=1))[-10:]
     return float(len(radii) / len(law.points) * radii[0] ** q / (1 - q / index))

@@ -25,6 +25,7 @@ class Facts(NamedTuple):
     b: float
     c: float
     eta_max: float  # m/M²
+    sampler: str  # "" in a table from before there was a choice
     lambda_source: str  # "measured", "given" or ""
     failed_assumption: str  # where M or m does not exist, the audit's witness
 

@@ -1,19 +1,35 @@
 """What either route, grid or Monte Carlo, hands to the decomposition."""
 
-from dataclasses import dataclass, field
+import math
+from typing import NamedTuple
 
-from flmc_theory.arrays import Array
-from flmc_theory.estimate import Estimate
+import numpy as np
 
-QUANTILE_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+from flmc_theory.estimate import GRID, Estimate
+from flmc_theory.processes.no_number import NoNumber
+from flmc_theory.quantities.metric import Atoms, Found, Metric
 
 
-@dataclass
-class Measurement:
-    estimates: dict[str, Estimate]  # by name of term or distance; only those asked for
-    # In one dimension, by name of distance: the quantile differences and their probabilities.
-    gaps: dict[str, tuple[Array, Array]] = field(default_factory=dict)
-    # Values of f(W[k]) − f* and their probabilities, for its quantiles.
-    excess: tuple[Array, Array] | None = None
-    lost_share: float = 0.0  # of FLA's paths, which have diverged or overflowed
-    gradient_noise: Estimate | None = None  # E‖batch gradient − ∇f‖² at W[k]
+class Measurement(NamedTuple):
+    found: dict[str, Found]  # by name of quantity
+    excess: Atoms  # the law of f(W[k]) − f*
+    lost_share: float  # of the chain's paths, which have diverged or overflowed
+
+
+def settled(found: Found | NoNumber, method: str) -> Found:
+    return Found(found.estimate(method)) if isinstance(found, NoNumber) else found
+
+
+def exactly_zero(method: str) -> Found:
+    """Any metric between a law and itself."""
+    kind = "numerical" if method == GRID else "confidence"
+    return Found(Estimate.around(0, 0, method, kind), atoms=(np.zeros(1), np.ones(1)))
+
+
+def over_coordinates(metric: Metric, parts: list[Found], counts: list[int], q: float) -> Estimate:
+    """Independent coordinates, `counts[i]` of them measured by `parts[i]`."""
+    for part in parts:
+        if counts == [1] or not math.isfinite(part.estimate.value):
+            return part.estimate
+    whole = metric.over_coordinates(parts, counts, q)
+    return whole.estimate(parts[0].estimate.method) if isinstance(whole, NoNumber) else whole

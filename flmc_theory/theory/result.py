@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from flmc_theory.estimate import Estimate, strict_json
+from flmc_theory.quantities.catalog import GRADIENT_NOISE, shown_in
 from flmc_theory.setting import Setting
 
 if TYPE_CHECKING:
@@ -17,35 +18,47 @@ class Decomposition:
     method: str  # "grid" or "monte-carlo"
     paths: int | None  # None on the grid
     seed: int
-    terms: dict[str, Estimate]  # with minibatches, "minibatch" too
-    distances: dict[str, Estimate]
+    estimates: dict[str, Estimate]  # every quantity that the setting has
     facts: dict[str, Any]
     why_no_lambda: str | None
     quantiles: dict[float, float]  # of f(W[k]) − f*, by level
     lost_share: float  # of FLA's paths, which have diverged or overflowed
-    gradient_noise: Estimate | None
-    divergence: dict[
-        str, Estimate
-    ]  # where FLA can diverge: the share that does, and the quantities of the rest
+
+    def _shown_in(self, figure: str) -> dict[str, Estimate]:
+        names = shown_in(figure, self.estimates)
+        return {name: self.estimates[name] for name in names if name != GRADIENT_NOISE.name}
 
     @property
-    def estimates(self) -> dict[str, Estimate]:
-        return self.terms | self.distances | self.divergence
+    def terms(self) -> dict[str, Estimate]:
+        return self._shown_in("terms")
+
+    @property
+    def distances(self) -> dict[str, Estimate]:
+        return self._shown_in("distances")
+
+    @property
+    def divergence(self) -> dict[str, Estimate]:
+        """Where FLA can diverge: the share of its paths that do, and the quantities of the rest."""
+        return self._shown_in("surviving")
+
+    @property
+    def gradient_noise(self) -> Estimate | None:
+        return self.estimates.get(GRADIENT_NOISE.name)
 
     @property
     def identical_coordinates(self) -> bool:
         """Whether every term is linear in d by construction."""
-        return self.setting.potential.factors is not None and len(self.setting.marginals()) == 1
+        return (self.setting.separates or self.setting.dim == 1) and len(self.setting.marginals()) == 1
 
     def _run(self) -> dict[str, Any]:
         return self.setting.to_dict() | {"q": self.q, "seed": self.seed, "paths": self.paths}
 
     def to_dict(self) -> dict[str, Any]:
+        groups = {"terms": self.terms, "distances": self.distances, "divergence": self.divergence}
+        groups |= {"other": other} if (other := self._shown_in("other")) else {}
         return strict_json(
-            {
-                "terms": {name: term.to_dict() for name, term in self.terms.items()},
-                "distances": {name: distance.to_dict() for name, distance in self.distances.items()},
-                "divergence": {name: found.to_dict() for name, found in self.divergence.items()},
+            {key: {name: found.to_dict() for name, found in group.items()} for key, group in groups.items()}
+            | {
                 "quantiles": {str(level): value for level, value in self.quantiles.items()},
                 "lost_share": self.lost_share,
                 "gradient_noise": self.gradient_noise and self.gradient_noise.to_dict(),
@@ -63,10 +76,7 @@ class Decomposition:
             | {f"excess_q{round(100 * level):02d}": value for level, value in self.quantiles.items()}
             | {"lost_share": self.lost_share, "identical_coordinates": self.identical_coordinates}
         )
-        estimates = self.estimates
-        if self.gradient_noise:
-            estimates["gradient-noise"] = self.gradient_noise
-        return [run | {"quantity": name} | asdict(found) | context for name, found in estimates.items()]
+        return [run | {"quantity": name} | asdict(found) | context for name, found in self.estimates.items()]
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -88,12 +98,8 @@ class Decomposition:
             notes.append(
                 "surviving: among the paths that end where FLA, without more noise, would stay bounded"
             )
-        if self.gradient_noise:
-            notes.append(f"gradient noise E‖batch gradient − ∇f‖²: {self.gradient_noise}")
-        if self.quantiles:
-            listed = ", ".join(f"{level:.0%}: {value:.4g}" for level, value in self.quantiles.items())
-            notes.append(f"quantiles of f(W[k]) − f*: {listed}")
-        return notes
+        listed = ", ".join(f"{level:.0%}: {value:.4g}" for level, value in self.quantiles.items())
+        return [*notes, f"quantiles of f(W[k]) − f*: {listed}"]
 
     def __repr__(self) -> str:
         run = ", ".join(f"{name}={value}" for name, value in self._run().items() if value is not None)

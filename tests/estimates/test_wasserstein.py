@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from flmc_theory.estimates import transport
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 import flmc_theory as ft
-from flmc_theory.estimates import transport
 from tests.reference import CASES, setting_of
 
 P = np.array([[0, 0], [1, 0]])

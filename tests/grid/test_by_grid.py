@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from flmc_theory.estimates.means import weighted_quantiles
 
 import flmc_theory as ft
 from experiments.validation.grid import closed_forms, quadratic_laws, stable_distance, validate
 from flmc_theory.estimate import DISTANCES, TERMS
-from flmc_theory.estimates.means import weighted_quantiles
 from flmc_theory.grid import solve
 from flmc_theory.theory.by_grid import law_distance, measure_line
 from tests.reference import CASES, setting_of

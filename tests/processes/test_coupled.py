@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from flmc_theory.estimates.means import mean_and_margin
 from scipy import stats
 
 import flmc_theory as ft
-from flmc_theory.estimates.means import mean_and_margin
 from tests.laws import SIGMAS, follows, has_mean, rotated_wells
 
 ROTATED = ft.Setting(rotated_wells(), alpha=1.8, beta=2.0, eta=0.05, steps=20)

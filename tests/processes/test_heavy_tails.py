@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from flmc_theory.estimates.means import mean_and_margin
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import digamma
 
 import flmc_theory as ft
-from flmc_theory.estimates.means import mean_and_margin
 from flmc_theory.processes.gibbs_line import GibbsLine
 from tests.laws import SIGMAS
 

@@ -1,10 +1,10 @@
 import math
 
 import pytest
+from flmc_theory.theory.finiteness import not_finite
 
 import flmc_theory as ft
 from flmc_theory.estimate import DISTANCES, TERMS
-from flmc_theory.theory.finiteness import not_finite
 
 
 def verdicts(formula, q, **numbers):

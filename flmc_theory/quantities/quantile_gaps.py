@@ -1,15 +1,13 @@
 """Two laws on the line at common probability levels, and the Wasserstein distance between them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimates.transport import line_distance
-from flmc_theory.grid.line import Line
-from flmc_theory.grid.mesh import gauss
+from flmc_theory.grid.line import Line, common_levels
+from flmc_theory.quantities.transport import line_distance
 
 
 @dataclass(frozen=True)
@@ -19,20 +17,6 @@ class Comparison:
     distance: float
     gaps: Array
     weights: Array
-
-
-def common_levels(
-    lines: Sequence[Line], side: int, nodes: int, slices: int = 10, faintest: float = 0.0
-) -> tuple[Array, Array, float]:
-    """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
-    marks = [line.marks(side) for line in lines]
-    heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
-    least = min(max(heavy or [faintest, *(own[0] for own in marks)]), 0.25)
-    steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
-    cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
-    shares, weights = gauss(nodes)
-    levels = np.exp(cuts[:-1, None] + np.diff(cuts)[:, None] * shares)
-    return levels.ravel(), (levels * np.diff(cuts)[:, None] * weights).ravel(), least
 
 
 def compare(

@@ -9,7 +9,7 @@ import numpy as np
 from flmc_theory.arrays import Array, as_floats, in_row_order_of
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import Estimate
-from flmc_theory.estimates.transport import CERTIFIED_GAP, cloud_distance, line_distance
+from flmc_theory.quantities.transport import CERTIFIED_GAP, cloud_distance, line_distance
 
 
 class Cloud(NamedTuple):

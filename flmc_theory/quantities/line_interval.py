@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from flmc_theory.arrays import Array
-from flmc_theory.estimates.transport import line_distance
+from flmc_theory.grid.laws import ExactLaw
 from flmc_theory.processes.law import Law
+from flmc_theory.quantities.transport import line_distance
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,11 @@ class LineSample:
     units: Array | None
 
     @classmethod
-    def of(cls, law: Law, values: Array, order: float) -> "LineSample":
+    def of(cls, law: Law | ExactLaw, values: Array, order: float) -> "LineSample":
         ranks = np.argsort(values)
         ranks = ranks[law.weights[ranks] > 0]
+        if isinstance(law, ExactLaw):
+            return cls(values[ranks], law.weights[ranks], None)
         units = ranks if law.islands is None else law.islands[ranks]
         return cls(values[ranks], law.moment_weights(order)[ranks], units)
 

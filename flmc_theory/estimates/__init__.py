@@ -1,1 +1,0 @@
-"""Means and distances, each with its interval."""

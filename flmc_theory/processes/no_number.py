@@ -1,0 +1,53 @@
+"""Quantities that have no number to compute: infinite, undefined (∞ − ∞) or undecided."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from flmc_theory.estimate import GRID, Estimate
+from flmc_theory.processes.divergence import rare_throw, safe_reach
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.tails import steepest_shift
+
+_FARTHEST_SURVIVOR = 1e7  # in units of one step's noise
+
+
+class NoNumber(NamedTuple):
+    lower: float
+    upper: float
+    reason: str
+
+    @classmethod
+    def infinite(cls, reason: str, sign: int = 1) -> "NoNumber":
+        return cls(sign * math.inf, sign * math.inf, reason)
+
+    @classmethod
+    def undecided(cls, reason: str) -> "NoNumber":
+        return cls(-math.inf, math.inf, reason)
+
+    def estimate(self, method: str) -> Estimate:
+        value = self.lower if self.lower == self.upper else math.nan
+        kind = "numerical" if method == GRID else "confidence"
+        return Estimate(value, self.lower, self.upper, method, kind, self.reason)
+
+
+OVERFLOWED = NoNumber.undecided("finite, but FLA's paths overflow")
+
+
+def out_of_reach(laws: Sequence[LawSpec], order: float) -> NoNumber | None:
+    """Why neither route would find a finite moment of this order."""
+    for part in (part for law in laws for part in law.coordinates()):
+        setting = part.setting
+        if setting.alpha < 2:
+            if part.confined and safe_reach(setting).max() > _FARTHEST_SURVIVOR * setting.noise_scale(
+                setting.eta
+            ):
+                return NoNumber.undecided("finite, but FLA diverges only from too far out to measure it")
+        elif part.process.is_chain and not part.surviving:
+            share = rare_throw(setting, order) if steepest_shift(setting) > 1 else -math.inf
+            if share > -20:
+                size = "above 1e308" if share > 710 else "out of reach"
+                return NoNumber.undecided(
+                    f"finite but {size}: it is dominated by a rare large step, after which FLA overshoots"
+                )
+    return None

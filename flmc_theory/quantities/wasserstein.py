@@ -1,0 +1,143 @@
+"""The Wasserstein distance W_q between two laws."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from flmc_theory.estimate import MONTE_CARLO, Estimate
+from flmc_theory.grid.laws import ExactLaw, dynamics_of
+from flmc_theory.grid.line import PanelLine
+from flmc_theory.grid.refinement import RELATIVE_FLOOR, refined_estimate
+from flmc_theory.potentials.far_field import far_field
+from flmc_theory.processes.law import Law
+from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.no_number import OVERFLOWED, NoNumber, out_of_reach
+from flmc_theory.processes.process import EXACT, LIMIT, TARGET
+from flmc_theory.processes.resolution import BlindSpot
+from flmc_theory.processes.tails import steepest_slope
+from flmc_theory.quantities import sample_bracket
+from flmc_theory.quantities.line_interval import Blocks, LineSample, line_interval
+from flmc_theory.quantities.metric import Found, Metric
+from flmc_theory.quantities.product_bracket import product_distance
+from flmc_theory.quantities.quantile_gaps import compare
+
+
+class Wasserstein(Metric):
+    def no_number(self, laws: Sequence[LawSpec], q: float) -> NoNumber | None:
+        first, second = laws
+        alike = first.setting == second.setting
+        pairs = zip(first.coordinates(), second.coordinates(), strict=True) if alike else [(first, second)]
+        found = filter(None, (self._lacking_moment(pair, q) for pair in pairs))
+        # One infinite coordinate settles it, whatever the others do.
+        return max(found, key=lambda one: one.lower, default=out_of_reach(laws, q))
+
+    def _lacking_moment(self, laws: Sequence[LawSpec], q: float) -> NoNumber | None:
+        heavier, lighter = sorted(laws, key=lambda law: law.tail.most)
+        one, other = heavier.tail, lighter.tail
+        if one.has_moment(q) and other.has_moment(q):
+            if any(law.process.keeps_gibbs and law.tail.least <= 2 * q for law in laws):
+                return NoNumber.undecided(f"finite, but π's tail is too heavy to measure W_q at q = {q:.4g}")
+            return None
+        index = f"{'' if one.least == one.most else 'at most '}{one.most:.3g}"
+        heavy = NoNumber.infinite(
+            f"{heavier.process.symbol} has tail index {index}, too heavy for q = {q:.4g}"
+        )
+        if one.has_moment(q) is False and one.most < other.least and not heavier.surviving:
+            return heavy
+        if heavier.process != lighter.process and heavier.shares_jumps_with(lighter):
+            if self.jump_order(laws, q) < min(one.least, other.least):
+                return None
+            if q * max(side.least - 1 for side in far_field(heavier.setting.potential).jumps) >= one.most:
+                return heavy
+        return NoNumber.undecided(f"it is not established that both laws have a moment of order q = {q:.4g}")
+
+    def jump_order(self, laws: Sequence[LawSpec], q: float) -> float:
+        return q * max(steepest_slope(laws[0].setting), 0) if laws[0].shares_jumps_with(laws[1]) else q
+
+    def on_grid(self, laws: Sequence[ExactLaw], q: float) -> Found:
+        first, second = (law.lines for law in laws)
+        growth = _gap_growth(*laws)
+        found = [
+            compare(*pair, q, coarseness, growth)
+            for coarseness, pair in enumerate(zip(first, second, strict=True))
+        ]
+        quartiles = [float(first[0].quantiles(np.array([0.25]), side)[0]) for side in (-1, 1)]
+        floor = RELATIVE_FLOOR * np.ptp(quartiles) + 1e-14 * abs(quartiles[0]) + 2e-5 * found[0].distance
+        floor += sum(3 * line.blur for line in (first[0], second[0]) if isinstance(line, PanelLine))
+        estimate = refined_estimate("a distance", [one.distance for one in found], floor, at_least=0.0)
+        return Found(estimate, atoms=(found[0].gaps, found[0].weights))
+
+    def from_samples(self, laws: Sequence[Law | ExactLaw], q: float, seed: int) -> Found | NoNumber:
+        for law in laws:
+            if isinstance(law, Law) and law.lost:
+                return OVERFLOWED
+            if (
+                isinstance(law, Law)
+                and law.process is LIMIT
+                and law.setting.alpha <= q < law.spec.tail.least < math.inf
+            ):
+                # A steep drift leaves moments of order α and more, from jumps in the very last instants.
+                return NoNumber.undecided(
+                    f"finite, but with q ≥ α it rests on a tail that {LIMIT}'s steps miss; use the grid"
+                )
+        first, second = laws
+        if not (isinstance(first, Law) and isinstance(second, Law)):
+            return _on_line(laws, q, q, paired=False, seed=seed)
+        paired = first.shares_noise_with(second)
+        order = self.jump_order([first.spec, second.spec], q) if paired else q
+        if first.dim == 1:
+            return _on_line(laws, q, order, paired, seed)
+        return Found(_bracket(first, second, q, order, seed))
+
+    def over_coordinates(self, parts: list[Found], counts: list[int], q: float) -> Estimate:
+        return product_distance([part.estimate for part in parts], [part.atoms for part in parts], counts, q)
+
+    def blind_error(self, spot: BlindSpot, q: float) -> float:
+        return spot.share ** (1 / q) * spot.length
+
+    def rounding_error(self, in_place: float, in_f: float) -> float:
+        return in_place
+
+
+def _gap_growth(first: ExactLaw, second: ExactLaw) -> tuple[float, float] | None:
+    """After the same large jump, two laws differ by a part of one step's drift: its power on each side."""
+    line = second.lines[0]
+    if not (isinstance(line, PanelLine) and first.shares_jumps_with(second)):
+        return None
+    limit, origin = dynamics_of(first.setting, LIMIT, first.time), line.mesh.origin
+    assert limit
+    left, right = (limit.slope_growth(origin + end, origin) for end in line.mesh.edges[[0, -1]])
+    return max(left, 0), max(right, 0)
+
+
+def _on_line(laws: Sequence[Law | ExactLaw], q: float, order: float, paired: bool, seed: int) -> Found:
+    first, second = (LineSample.of(law, law.points[:, 0], order) for law in laws)
+    rough = (
+        LineSample.of(law.rough, law.rough.points[:, 0], order)
+        if isinstance(law, Law) and law.rough is not law
+        else own
+        for law, own in zip(laws, (first, second), strict=True)
+    )
+    found = line_interval(first, second, q, paired=paired, seed=seed)
+    bias = abs(Blocks(first, second, q).distance(*rough) - found.value)
+    ends = max(found.lower - bias, 0), found.upper + bias
+    limited = bias > max(found.margin, (found.upper - found.lower) / 2)
+    return Found(Estimate(found.value, *ends, MONTE_CARLO, "confidence"), limited)
+
+
+def _bracket(first: Law, second: Law, q: float, order: float, seed: int) -> Estimate:
+    twin_cost, exact = math.inf, EXACT.at_index(first.setting.alpha)
+    if first.rerun and (first.process, second.process) == (exact, TARGET) and first.setting == second.setting:
+        # From its own start and from π on the same noise, its paths draw together as it mixes.
+        few = min(max(len(first.points) // 5, 50), len(first.points), len(second.points))
+        twins = first.rerun(few), first.rerun(few, start=second.points[:few])
+        twin_cost = math.inf if first.surviving else sample_bracket.shared_noise_cost(*twins, q, 0)
+    found = sample_bracket.bracket(first, second, q, order, seed, twin_cost)
+    # By the triangle inequality, a law's own step error moves the distance by no more than itself.
+    stepped = [law for law in (first, second) if law.process.is_continuous and first is not second]
+    bias = sum(sample_bracket.shared_noise_cost(law, law.rough, q, order) for law in stepped)
+    return replace(
+        found, value=found.upper + bias, lower=max(found.lower - bias, 0), upper=found.upper + bias
+    )
