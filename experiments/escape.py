@@ -35,6 +35,7 @@ def median_escape(alpha: float, beta: float, paths: int) -> dict[str, float]:
     inside, escapes = np.full((paths, 1), shallow), np.empty(0)
     for run in itertools.count():
         law = ft.simulate(setting, "X2", seed=run, start=inside, times=times, substeps=1)
+        assert law.trajectory is not None
         across = law.trajectory[:, :, 0] < (deep + top) / 2
         left = across.any(axis=0)
         escapes = np.r_[escapes, run * setting.time + times[across.argmax(axis=0)[left]]]

@@ -17,6 +17,7 @@ def compute(quick: bool) -> pd.DataFrame:
     parts = []
     for process in PROCESSES:
         law = ft.simulate(setting, process, paths=1, seed=0, times=times, substeps=10)
+        assert law.trajectory is not None
         parts.append(pd.DataFrame({"curve": process, "t": times, "x": law.trajectory[:, 0, 0]}))
     visited = pd.concat(parts).x
     x = np.linspace(visited.min() - 0.7, visited.max() + 0.7, 150)

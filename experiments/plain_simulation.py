@@ -88,7 +88,7 @@ def compute(quick: bool) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame) -> Figure:
     figure, axes = ft.plots.subplots(1, 3, height=2.4)
-    styles = {
+    styles: dict[str, dict] = {
         "plain": {"color": ft.plots.PALETTE[4], "marker": "s", "label": "plain"},
         "floor": {"color": "0.85", "linewidth": 6, "zorder": 1, "label": "noise floor: FLA against FLA"},
         "ours": {"color": "black", "marker": "o", "label": "ours"},

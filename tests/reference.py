@@ -1,6 +1,10 @@
 """Two cases on which two independent solvers agree: terms to 3e-5, distances to 0.2%, drift to 1e-7."""
 
+from types import SimpleNamespace
+
 import flmc_theory as ft
+from flmc_theory.measuring.by_grid import measure_line
+from flmc_theory.quantities.catalog import QUANTITIES
 
 CASES = [
     {
@@ -59,3 +63,10 @@ CASES = [
 def setting_of(case, dim=1):
     numbers = {name: case[name] for name in ("alpha", "beta", "eta", "steps", "x0")}
     return ft.Setting(ft.potentials.holder_well(dim=dim, **case["params"]), **numbers)
+
+
+def on_grid(setting, q, names):
+    """These quantities alone, of a setting on the line."""
+    measured = measure_line(setting, q, [QUANTITIES[name] for name in names])
+    estimates = {name: found.estimate for name, found in measured.found.items()}
+    return SimpleNamespace(estimates=estimates, excess=measured.excess, lost_share=measured.lost_share)

@@ -18,12 +18,12 @@ from flmc_theory.grid import solve
 from flmc_theory.grid.laws import GridUnavailable, dynamics_of, lines_of
 from flmc_theory.grid.line import Line, PanelLine
 from flmc_theory.grid.mesh import Mesh
+from flmc_theory.measuring.decomposition import decompose, estimated_seconds
 from flmc_theory.processes.process import CHAIN, EXACT, LIMIT, TARGET
 from flmc_theory.quantities.catalog import QUANTITIES
 from flmc_theory.quantities.quantile_gaps import compare
 from flmc_theory.samplers.sampler import drift_constant
 from flmc_theory.setting import Setting
-from flmc_theory.theory.decomposition import decompose, estimated_seconds
 
 PATHS = 10_000
 MOST_SIMULATED_SECONDS = 3.0

@@ -53,7 +53,7 @@ def verdict_shares(seeds: Iterable[int], paths: int) -> pd.DataFrame:
             claims[quantity] = claims.get(quantity, []) + bounds
             false |= {(name, quantity, each["bound"] if isinstance(each, dict) else each) for each in bounds}
         sweeps.append(sweep | {"name": name, "claims": claims})
-    run = {"q": 1.4, "method": "monte-carlo", "paths": paths, "workers": 1, "progress": False}
+    run: dict[str, Any] = {"q": 1.4, "method": "monte-carlo", "paths": paths, "workers": 1, "progress": False}
     verdicts = pd.concat([ft.check(setting, sweeps, seed=seed, **run).verdicts for seed in seeds])
     verdicts = verdicts[verdicts["bound"] != "none"]
     shares = verdicts.groupby(["sweep", "quantity", "bound"], sort=False)["verdict"].value_counts(

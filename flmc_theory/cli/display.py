@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    from flmc_theory.assumptions.audit import Audit
     from flmc_theory.study.record import Study
     from flmc_theory.theorems.bound import Decomposition
-    from flmc_theory.theory.assumptions import Audit
 
 VERDICT_STYLES = {"sharp": "green", "violated": "bold red", "inconclusive": "dim", "not-applicable": "dim"}
 PIPE_WIDTH = 160

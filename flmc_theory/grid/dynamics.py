@@ -14,7 +14,7 @@ from scipy.special import exprel
 from flmc_theory.arrays import Array
 from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.processes.drift import fitted_drift
+from flmc_theory.processes.fractional_drift import fitted_drift
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.process import EXACT, Process, gradient_drift
 from flmc_theory.samplers.sampler import Sampler, Step

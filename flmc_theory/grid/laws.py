@@ -16,10 +16,10 @@ from flmc_theory.grid.limits import GridUnavailable
 from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine, common_levels
 from flmc_theory.grid.solve import ORDERS, refinements, twins
 from flmc_theory.processes.divergence import can_diverge, diverges, safe_interval
+from flmc_theory.processes.every_well import with_every_well
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.process import CHAIN, LIMIT, TARGET, Process
-from flmc_theory.rerun import with_every_well
 from flmc_theory.setting import MOST_STEPS, Setting
 
 __all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]

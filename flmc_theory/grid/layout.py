@@ -9,7 +9,8 @@ import numpy as np
 from flmc_theory.arrays import Array
 from flmc_theory.grid.dynamics import HUGE, Dynamics, blurs_per_panel
 from flmc_theory.grid.limits import MOST_PANELS, GridUnavailable
-from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
+from flmc_theory.grid.mesh import Mesh
+from flmc_theory.numerics.panels import basis, density_basis, gauss
 from flmc_theory.numerics.roots import roots
 from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.process import EXACT, LIMIT

@@ -11,7 +11,8 @@ from numpy.polynomial.legendre import legint
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.grid.limits import GridUnavailable
-from flmc_theory.grid.mesh import Mesh, basis, density_basis, gauss
+from flmc_theory.grid.mesh import Mesh
+from flmc_theory.numerics.panels import basis, density_basis, gauss
 from flmc_theory.numerics.roots import roots
 from flmc_theory.processes.gibbs_line import GibbsLine
 
@@ -141,9 +142,9 @@ class PanelLine:
         ends = np.clip(np.array([low, high]) - mesh.origin, *mesh.edges[[0, -1]])
         if min(self.indices) < math.inf and (ends == mesh.edges[[0, -1]]).any():
             raise GridUnavailable("FLA diverges only from beyond the mesh")
-        cut = Mesh(mesh.origin, tuple(np.unique(np.clip(mesh.edges, *ends)).tolist()))
+        cut = Mesh(np.unique(np.clip(mesh.edges, *ends)), mesh.origin)
         shares, weights = gauss(order)
-        panel = mesh.locate(cut.at(np.array([0.5])))
+        panel = mesh.locate(cut.middles[:, None])
         across = (cut.at(shares) - mesh.edges[panel]) / mesh.widths[panel]
         density = np.einsum("pnl,pl->pn", density_basis(across, order), self.moments[panel[:, 0] + 1])
         moments = (density * weights * cut.widths[:, None] / mesh.widths[panel]) @ basis(shares, order)

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from flmc_theory.arrays import Array, Function
-from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
+from flmc_theory.grid.mesh import Mesh, conserving
+from flmc_theory.numerics.panels import basis, density_basis, gauss
 from flmc_theory.numerics.roots import roots
 
 # A step shorter than this share of a panel is lost to rounding, and equals the flow's to the same share.

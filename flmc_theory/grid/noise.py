@@ -12,7 +12,8 @@ import numpy as np
 
 from flmc_theory import stable
 from flmc_theory.arrays import Array
-from flmc_theory.grid.mesh import Mesh, basis, conserving, density_basis, gauss
+from flmc_theory.grid.mesh import Mesh, conserving
+from flmc_theory.numerics.panels import basis, gauss, to_legendre
 
 # Stability needs the jumps longer than a panel over 2·order², which 2 to this power exceeds.
 _STIFFEST_HALVINGS = 9
@@ -116,8 +117,7 @@ def _short_jump_weights(widths: Array, order: int, jumps: Jumps) -> tuple[Array,
     shares, weights = gauss(order + 8)
     t = (ends[:-1, None] + np.diff(ends)[:, None] * shares).ravel()
     dt = (np.diff(ends)[:, None] * weights).ravel()
-    nodes, node_weights = gauss(2 * order)
-    lagrange = basis(t, 2 * order) @ (density_basis(nodes, 2 * order) * node_weights[:, None]).T
+    lagrange = basis(t, 2 * order) @ to_legendre(2 * order)
     first_moment = jumps.pdf(widths[:, None] * t) * widths[:, None] * t * dt
     return first_moment @ lagrange, widths * (first_moment @ np.maximum(1 - t * 2**_STIFFEST_HALVINGS, 0))
 

@@ -70,9 +70,8 @@ def _roughness(dynamics: Dynamics, mesh: Mesh, law: Array) -> Array:
     top = np.abs(law[1:-1, -2:]).max(axis=1)
     lever = np.minimum(mesh.widths / dynamics.path.spread, 30)
     if dynamics.explosive:  # where a step throws a path, only the amount of mass is reported
-        middles = mesh.at(np.array([0.5]))[:, 0]
-        steps = dynamics.eta * np.abs(dynamics.velocity(mesh.origin + middles))
-        lever[steps > 5 * (np.abs(middles) + dynamics.path.spread)] = 1e-2
+        steps = dynamics.eta * np.abs(dynamics.velocity(mesh.origin + mesh.middles))
+        lever[steps > 5 * (np.abs(mesh.middles) + dynamics.path.spread)] = 1e-2
     if dynamics.heavy_tailed:
         return top * lever
     return top * lever / np.sqrt(np.abs(law[1:-1, 0]) + 1e-9) / 10

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from flmc_theory.arrays import Array
+from flmc_theory.assumptions.facts import PARAMETERS, Facts
 from flmc_theory.judging.slopes import Curve
 from flmc_theory.quantities import catalog
-from flmc_theory.theory.facts import PARAMETERS, Facts
 
 SYMBOLS = {"eta": "η", "steps": "k", "beta": "β", "dim": "d", "alpha": "α", "q": "q", "batch_size": "B"}
 

@@ -79,11 +79,8 @@ def _on_sweep(sweep: SweepTable, claims: Sequence[Theorem]) -> Iterator[Verdict]
         main = theorem.inequalities[0]
         for name in (name for name in main.quantities if name not in sweep.quantities):
             if sweep.quantities:
-                reasons = because(
-                    "unmeasured",
-                    needs=" and ".join(each.wording for each in catalog.quantity(name).conditions)
-                    or "by other studies",
-                )
+                needs = " and ".join(each.wording for each in catalog.quantity(name).conditions)
+                reasons = because("unmeasured", needs=needs or "by other studies")
             else:
                 reasons = because("all-failed", error=texts(sweep.failed, "error")[0])
             yield Verdict(sweep, name, theorem, main, sweep.series(name), INCONCLUSIVE, reasons)

@@ -1,21 +1,44 @@
-"""Quadrature on panels that are halved until a polynomial fits each."""
+"""Panels that cover a stretch of the line, with Gauss quadrature and Legendre polynomials on each."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
-from numpy.polynomial import legendre
+from numpy.polynomial.legendre import leggauss, legval, legvander
 from scipy.special import roots_sh_jacobi
 
 from flmc_theory.arrays import Array, Function
 
-_ORDER = 12
-NODES, WEIGHTS = legendre.leggauss(_ORDER)
-_TO_LEGENDRE = np.linalg.inv(legendre.legvander(NODES, _ORDER - 1))
+ORDER = 12
 _MOST_PANELS = 4000
 _MOST_NOISE = 1e-6
 
 
-@dataclass(frozen=True)
+@cache
+def gauss(count: int) -> tuple[Array, Array]:
+    """Gauss–Legendre nodes and weights on (0, 1)."""
+    nodes, weights = leggauss(count)
+    return (nodes + 1) / 2, weights / 2
+
+
+def basis(share: Array, order: int) -> Array:
+    """P_0 to P_(order−1), along a new last axis, at a `share` of the way across a panel."""
+    return legvander(2 * share - 1, order - 1).reshape(*np.shape(share), order)
+
+
+def density_basis(share: Array, order: int) -> Array:
+    """The densities on (0, 1) whose Legendre means are the unit vectors."""
+    return basis(share, order) * (2 * np.arange(order) + 1)
+
+
+@cache
+def to_legendre(order: int) -> Array:
+    """From a polynomial's values at the Gauss nodes to its Legendre coefficients."""
+    shares, weights = gauss(order)
+    return (density_basis(shares, order) * weights[:, None]).T
+
+
+@dataclass(frozen=True, eq=False)
 class Panels:
     edges: Array
 
@@ -32,8 +55,8 @@ class Panels:
         before = np.empty(0)
         while len(pending) and len(edges) < _MOST_PANELS:
             middle, half = pending.mean(axis=1), np.diff(pending)[:, 0] / 2
-            values = function(middle[:, None] + half[:, None] * NODES)
-            remainder = np.abs(values @ _TO_LEGENDRE[-2:].T).max(axis=-1)
+            values = function(pending[:, :1] + 2 * half[:, None] * gauss(ORDER)[0])
+            remainder = np.abs(values @ to_legendre(ORDER)[-2:].T).max(axis=-1)
             rounding = 1e-14 * np.abs(middle) / half * np.ptp(values, axis=-1)  # of the nodes themselves
             size = np.abs(values).max(axis=-1)
             unresolved = remainder > relative * size + absolute + rounding
@@ -49,51 +72,59 @@ class Panels:
             pending = np.column_stack([np.r_[left, middle], np.r_[middle, right]])
         return cls(edges)
 
-    @property
-    def halves(self) -> Array:
-        return np.diff(self.edges) / 2
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    @cached_property
+    def widths(self) -> Array:
+        return np.diff(self.edges)
+
+    def at(self, shares: Array) -> Array:
+        """The same places in every panel, (panels, len(shares))."""
+        return self.edges[:-1, None] + self.widths[:, None] * shares
 
     @property
     def middles(self) -> Array:
-        return self.edges[:-1] + self.halves
+        return self.edges[:-1] + self.widths / 2
 
     @property
     def nodes(self) -> Array:
-        return self.middles[:, None] + self.halves[:, None] * NODES
+        return self.at(gauss(ORDER)[0])
 
     @property
     def weights(self) -> Array:
-        return self.halves[:, None] * WEIGHTS
+        return self.widths[:, None] * gauss(ORDER)[1]
 
     def halved(self) -> "Panels":
         return Panels(np.union1d(self.edges, self.middles))
 
     def locate(self, x: Array) -> Array:
+        """The panel that holds each x, or the nearest one."""
         return np.clip(np.searchsorted(self.edges, x, side="right") - 1, 0, len(self.edges) - 2)
 
     def interpolate(self, values: Array, x: Array) -> Array:
         """At x, the piecewise polynomial that has `values` at the nodes."""
         panel = self.locate(x)
-        local = (x - self.middles[panel]) / self.halves[panel]
-        return legendre.legval(local, (_TO_LEGENDRE @ values.T)[:, panel], tensor=False)
+        local = (x - self.middles[panel]) / self.widths[panel] * 2
+        return legval(local, (to_legendre(ORDER) @ values.T)[:, panel], tensor=False)
 
     def power_kernel(self, x: Array, order: float) -> Array:
         """Weights (len(x), panels, nodes) for ∫ |x − y|^(order−1) g(y) dy, from g at the nodes."""
-        nodes, middles, halves = self.nodes, self.middles, self.halves
+        nodes, middles, halves = self.nodes, self.middles, self.widths / 2
         with np.errstate(divide="ignore"):
             weights = np.abs(x[:, None, None] - nodes) ** (order - 1) * self.weights
         # Near x, integrate the panel's polynomial exactly, from x to each of its ends.
         target, panel = np.nonzero(np.abs(x[:, None] - middles) < 2 * halves)
         local = (x[target] - middles[panel]) / halves[panel]
         # The singular part g(x)/order is split off, so that the rule stays accurate as order nears 0.
-        along, rule = roots_sh_jacobi(_ORDER // 2, order + 1, order + 1)
-        at_x = legendre.legvander(local, _ORDER - 1)
+        along, rule = roots_sh_jacobi(ORDER // 2, order + 1, order + 1)
+        at_x = legvander(local, ORDER - 1)
         moments = np.zeros_like(at_x)
         for end in (-1, 1):
             # From the edge itself: |reach|^order magnifies rounding, so neighbouring panels must agree on it.
             reach = (self.edges[panel + (end > 0)] - x[target]) / halves[panel]
-            rise = legendre.legvander(local[:, None] + reach[:, None] * along, _ORDER - 1) - at_x[:, None]
+            rise = legvander(local[:, None] + reach[:, None] * along, ORDER - 1) - at_x[:, None]
             integral = at_x / order + np.einsum("j,njk->nk", rule / along, rise)
             moments += (end * np.sign(reach) * np.abs(reach) ** order)[:, None] * integral
-        weights[target, panel] = halves[panel, None] ** order * (moments @ _TO_LEGENDRE)
+        weights[target, panel] = halves[panel, None] ** order * (moments @ to_legendre(ORDER))
         return weights

@@ -14,7 +14,7 @@ from scipy.special import boxcox
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials import tail_model
-from flmc_theory.potentials.rays import directions, show_point
+from flmc_theory.potentials.growth import directions, show_point
 from flmc_theory.potentials.trust import Source, Test, scattered_points
 
 _RADII = 1.0137 * 2.0 ** np.r_[-4:48:2, 48:497:32]  # not round, since kinks are

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from flmc_theory.arrays import Array
+from flmc_theory.potentials.growth import RADII, along_rays, finite_part, growth_of
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.rays import RADII, along_rays, finite_part, growth_of
 
 _MOST_AXES = 32
 

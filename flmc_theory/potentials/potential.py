@@ -14,7 +14,7 @@ from flmc_theory.checks import InputError
 from flmc_theory.potentials import vetting
 from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.fingerprint import fingerprint_of
-from flmc_theory.potentials.rays import growth_exponent, show_point
+from flmc_theory.potentials.growth import growth_exponent, show_point
 from flmc_theory.potentials.trust import Opaque, Source
 from flmc_theory.potentials.wells import Wells
 
@@ -177,11 +177,20 @@ class Potential:
 
         `params` gives values to other names in it.
         """
-        from flmc_theory.potentials.symbolic import formula_potential
+        from flmc_theory.potentials.symbolic import read_summands  # SymPy is slow to load
 
-        return formula_potential(formula, dim, params or {}, f_star, growth).declare(
-            "given", constants=constants
-        )
+        name, summands, in_x_alone = read_summands(formula, dim, params or {})
+        parts = {}
+        for each in dict.fromkeys(summands):
+            parts[each] = whole = cls.continued(each.functions, each.dim, each.name, each.outline)
+            whole.find_landmarks, whole.written_growth = each.find_landmarks, each.degree
+        if in_x_alone:
+            share = None if f_star is None else checks.finite("f_star", f_star) / (dim or 1)
+            line = whole.summable().declare("given", f_star=share, growth=growth)
+            return line.with_dim(dim or 1).declare("given", constants=constants)
+        if len(summands) > 1:
+            whole = cls.sum_of([parts[each] for each in summands], name, [each.outline for each in summands])
+        return whole.declare("given", f_star=f_star, growth=growth, constants=constants)
 
     @classmethod
     def finite_sum(

@@ -5,8 +5,9 @@ from scipy.optimize import minimize
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
+from flmc_theory.numerics.roots import roots
 from flmc_theory.potentials.agreement import radial_slopes
-from flmc_theory.potentials.rays import RADII, along_rays, directions, finite_part, show_point
+from flmc_theory.potentials.growth import RADII, along_rays, directions, finite_part, show_point
 
 FARTHEST_WELL = 1e12
 _MOST_NEW_WELLS = 48
@@ -32,7 +33,7 @@ def with_wells_near(f: Function, grad: Function, known: Array, starts: Array) ->
         return known
     if known.shape[1] == 1:
         offsets = np.geomspace(1e-13, 1, 130) * (1 + np.abs(starts))
-        ends = _bisected(f, grad, np.hstack([starts - offsets, starts + offsets]))
+        ends = _rising_roots(grad, np.hstack([starts - offsets, starts + offsets]))
         ends = ends[np.argsort(f(ends))]
     else:
         ends = _distinct(f, _descend(f, grad, starts), most=4 * _MOST_NEW_WELLS)
@@ -111,7 +112,7 @@ def _require_floor(f: Function, best: Array) -> None:
 
 
 def _on_a_line(f: Function, grad: Function, effort: float) -> Array:
-    """Bisect every rise of f′ through 0 on a grid, then look again closely around the deepest wells."""
+    """Solve for every rise of f′ through 0 on a grid, then look again closely around the deepest wells."""
     count = max(2000, int(100_000 * effort))
     outer = np.geomspace(1e-9, FARTHEST_WELL, count // 2)
     # People put wells at round numbers, so a narrow one far out is hit too.
@@ -121,26 +122,19 @@ def _on_a_line(f: Function, grad: Function, effort: float) -> Array:
     beside = np.outer(round_numbers, [1 - 1e-7, 1 + 1e-7]).ravel()
     half = np.concatenate([np.sinh(np.linspace(0, 7, count // 2)), outer, beside])
     grid = np.concatenate([-half, half])
-    wells = _bisected(f, grad, grid)
+    wells = _rising_roots(grad, grid)
     deepest = wells[np.argsort(f(wells))[:4]]
     offsets = np.sinh(np.linspace(-7, 7, count // 10))
-    return _bisected(f, grad, np.concatenate([grid, (deepest + offsets).ravel()])) if len(wells) else wells
+    return _rising_roots(grad, np.concatenate([grid, (deepest + offsets).ravel()])) if len(wells) else wells
 
 
-def _bisected(f: Function, grad: Function, grid: Array) -> Array:
+def _rising_roots(grad: Function, grid: Array) -> Array:
     grid = np.unique(grid)
     slope = grad(grid[:, None])[:, 0]
     sloping = (slope != 0) & ~np.isnan(slope)
     grid, slope = grid[sloping], slope[sloping]
     turns = np.flatnonzero((slope[:-1] < 0) & (slope[1:] > 0))
-    left, right = grid[turns, None], grid[turns + 1, None]
-    if not len(turns):
-        return left
-    for _ in range(64):
-        middle = (left + right) / 2
-        slope = grad(middle)
-        left, right = np.where(slope <= 0, middle, left), np.where(slope < 0, right, middle)
-    return np.where((f(left) <= f(right))[:, None], left, right)
+    return roots(lambda x: np.nan_to_num(grad(x[:, None])[:, 0]), grid[turns], grid[turns + 1])[:, None]
 
 
 def _by_multistart(f: Function, grad: Function, dim: int, effort: float) -> Array:

@@ -1,16 +1,18 @@
-"""Potentials from formulas: the gradient, the split into coordinates and the growth come from the text."""
+"""What a formula's text says of a potential: its gradient, its split into coordinates and its growth."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import sympy
 
 from flmc_theory import checks, formulas
+from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
+from flmc_theory.potentials.growth import show_point
 from flmc_theory.potentials.landmarks import landmarks
-from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.rays import show_point
 from flmc_theory.potentials.trust import Written
 from flmc_theory.potentials.vetting import sample_points
 
@@ -18,9 +20,20 @@ MOST_COORDINATES = 1000
 _X = sympy.Symbol("x")
 
 
-def formula_potential(
-    text: str, dim: int | None, params: Mapping[str, float], f_star: float | None, growth: float | None
-) -> Potential:
+@dataclass(frozen=True, eq=False)
+class Summand:
+    """A part of f in coordinates of its own."""
+
+    functions: Written
+    dim: int
+    name: str
+    outline: Any
+    find_landmarks: Callable[[], Array]
+    degree: float
+
+
+def read_summands(text: str, dim: int | None, params: Mapping[str, float]) -> tuple[str, list[Summand], bool]:
+    """f's name; its summands, one a coordinate if it is separable; and whether it is in x alone."""
     dim = None if dim is None else checks.whole("dim", dim)
     values = {name: checks.finite(name, value) for name, value in params.items()}
     typed = re.sub(r"\b[xX]_?(\d*)\b", r"x\1", text) if isinstance(text, str) else text
@@ -36,8 +49,7 @@ def formula_potential(
 
     named = expression.atoms(sympy.Symbol)
     if named <= {_X}:
-        share = None if f_star is None else checks.finite("f_star", f_star) / (dim or 1)
-        return _line(expression, name).declare("given", f_star=share, growth=growth).with_dim(dim or 1)
+        return name, [_summand(expression, [_X], name)], True
     if _X in named:
         raise InputError(
             "a formula uses either x alone, summed over the coordinates, or x1, x2, ...; not both"
@@ -53,13 +65,9 @@ def formula_potential(
     terms = _one_variable_terms(expression, symbols)
     if terms and len(symbols) > 1:
         first = {term: axis for axis, term in reversed(list(enumerate(terms, 1)))}
-        lines = {term: _line(term, f"the term in x{axis} of {name}") for term, axis in first.items()}
-        potential = Potential.sum_of(
-            [lines[term] for term in terms], name, source=formulas.outline(expression)
-        )
-    else:
-        potential = _potential(expression, symbols, name)
-    return potential.declare("given", f_star=f_star, growth=growth)
+        lines = {term: _summand(term, [_X], f"the term in x{axis} of {name}") for term, axis in first.items()}
+        return name, [lines[term] for term in terms], False
+    return name, [_summand(expression, symbols, name)], False
 
 
 def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> list[sympy.Expr] | None:
@@ -74,7 +82,7 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
     return [formulas.total([constant / len(symbols), *share]) for share in shares.values()]
 
 
-def _potential(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
+def _summand(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Summand:
     formula = formulas.Formula(expression, [symbol.name for symbol in symbols])
     x = sample_points(len(symbols))
     undefined = formula.is_undefined(x)
@@ -83,14 +91,8 @@ def _potential(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -
             f"the formula is not a number at x = {show_point(x[undefined][0])}; "
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
-    potential = Potential.continued(Written(formula), len(symbols), name, source=formulas.outline(expression))
-    potential.find_landmarks = partial(landmarks, expression, symbols)
-    potential.written_growth = round(_degree(expression), 12)
-    return potential
-
-
-def _line(expression: sympy.Expr, name: str) -> Potential:
-    return _potential(expression, [_X], name).summable()
+    find, degree = partial(landmarks, expression, symbols), round(_degree(expression), 12)
+    return Summand(Written(formula), len(symbols), name, formulas.outline(expression), find, degree)
 
 
 def _degree(node: sympy.Expr) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
-from flmc_theory.potentials.rays import show_point
+from flmc_theory.potentials.growth import show_point
 
 _TOLERANCE = 1e-4
 _LOG_OF_ZERO = ("math domain error", "expected a positive input")  # before and since Python 3.14

@@ -1,1 +1,1 @@
-"""X1, X2, X3 and π by simulation."""
+"""The processes, and what is known of their laws before they are computed."""

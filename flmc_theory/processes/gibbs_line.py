@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import elementwise
 
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
-from flmc_theory.numerics.panels import NODES, WEIGHTS, Panels
+from flmc_theory.numerics.panels import ORDER, Panels, gauss
+from flmc_theory.numerics.roots import roots
 from flmc_theory.potentials.potential import Potential
 
 DEPTH = 70.0  # β(f − f*) at which π is taken to end: e^−70 is 4e-31
@@ -113,7 +113,7 @@ class GibbsLine:
         masses = (values * panels.weights).sum(axis=1)
         scanned = np.nonzero(masses > 1e-9 * masses.sum())[0]
         count = max(_SCAN_POINTS * 200 // max(self.potential.summands or 0, 200), 16)
-        halves = panels.halves[scanned, None]
+        halves = panels.widths[scanned, None] / 2
         x = panels.middles[scanned, None] + halves * np.linspace(-1, 1, count + 2)[1:-1]
         errors = np.abs(self._shape(x) - panels.interpolate(values, x.ravel()).reshape(x.shape)) * halves
         missed = errors.max(axis=1) > 100 * self.precision * masses.sum()
@@ -131,9 +131,10 @@ class GibbsLine:
     def _tail(self, x: Array, side: int) -> Array:
         inside = np.clip(np.asarray(x, dtype=float), *self.support)
         edge = self.panels.locate(inside) + (side > 0)
-        half = (self.panels.edges[edge] - inside) / 2
-        partial = self.pdf(inside[..., None] + half[..., None] * (1 + NODES)) @ WEIGHTS
-        return self._beyond[side][edge] + np.abs(half) * partial
+        way, (shares, weights) = self.panels.edges[edge] - inside, gauss(ORDER)
+        return self._beyond[side][edge] + np.abs(way) * (
+            self.pdf(inside[..., None] + way[..., None] * shares) @ weights
+        )
 
     def cdf(self, x: Array) -> Array:
         return self._tail(x, -1)
@@ -145,16 +146,10 @@ class GibbsLine:
         levels = np.asarray(p, dtype=float)
         edges, beyond = self.panels.edges[::-side], self._beyond[side][::-side]
         panel = np.clip(np.searchsorted(beyond, levels) - 1, 0, len(edges) - 2)
-        ends = np.sort([edges[panel], edges[panel + 1]], axis=0)
-        root = elementwise.find_root(
-            lambda x, level: self._tail(x, side) - level,
-            tuple(ends),
-            args=(levels,),
-            tolerances={"xatol": 1e-13 * self.width, "xrtol": 1e-14},
+        low, high = np.sort([edges[panel], edges[panel + 1]], axis=0)
+        return roots(
+            lambda x, level: self._tail(x, side) - level, low, high, levels, within=1e-13 * self.width
         )
-        # Rounding can put a level just outside its panel: the nearer end is then the answer.
-        nearer = np.where(np.abs(root.f_bracket[0]) < np.abs(root.f_bracket[1]), *root.bracket)
-        return np.where(root.success, root.x, nearer)
 
     def ppf(self, p: Array) -> Array:
         return self._quantile(p, -1)

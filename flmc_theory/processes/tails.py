@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flmc_theory.potentials.far_field import Direction, far_field
-from flmc_theory.potentials.rays import directions
+from flmc_theory.potentials.growth import directions
 from flmc_theory.processes.process import EXACT, LIMIT, TARGET, Process
 from flmc_theory.setting import Setting
 

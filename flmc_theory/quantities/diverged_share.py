@@ -7,8 +7,8 @@ import numpy as np
 from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.grid.laws import ExactLaw, diverged_shares
 from flmc_theory.grid.refinement import refined_estimate
-from flmc_theory.processes.averages import mean_and_margin
-from flmc_theory.processes.law import Law
+from flmc_theory.montecarlo.averages import mean_and_margin
+from flmc_theory.montecarlo.law import Law
 from flmc_theory.quantities.metric import Found, Metric
 
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from flmc_theory.estimate import GRID, MONTE_CARLO, Estimate
 from flmc_theory.grid.laws import ExactLaw
+from flmc_theory.montecarlo.averages import mean_and_margin
+from flmc_theory.montecarlo.law import Law
+from flmc_theory.montecarlo.minibatches import minibatch_gradient
 from flmc_theory.numerics.counter_random import seed_words
-from flmc_theory.processes.averages import mean_and_margin
-from flmc_theory.processes.law import Law
-from flmc_theory.processes.minibatches import minibatch_gradient
 from flmc_theory.processes.no_number import OVERFLOWED, NoNumber
 from flmc_theory.quantities.metric import Found, Metric
 

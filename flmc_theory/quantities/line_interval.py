@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from flmc_theory.arrays import Array
 from flmc_theory.grid.laws import ExactLaw
-from flmc_theory.processes.law import Law
+from flmc_theory.montecarlo.law import Law
 from flmc_theory.quantities.transport import line_distance
 
 

@@ -10,12 +10,12 @@ from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.grid.laws import ExactLaw
 from flmc_theory.grid.line import PanelLine
 from flmc_theory.grid.refinement import RELATIVE_FLOOR, refined_estimate
-from flmc_theory.processes.averages import mean_and_margin
+from flmc_theory.montecarlo.averages import mean_and_margin
+from flmc_theory.montecarlo.law import Law
+from flmc_theory.montecarlo.resolution import BlindSpot
 from flmc_theory.processes.gibbs_line import gibbs_line
-from flmc_theory.processes.law import Law
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.no_number import OVERFLOWED, NoNumber, out_of_reach
-from flmc_theory.processes.resolution import BlindSpot
 from flmc_theory.quantities.metric import Found, Metric
 
 

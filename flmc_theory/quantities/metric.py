@@ -6,10 +6,10 @@ from typing import NamedTuple
 from flmc_theory.arrays import Array
 from flmc_theory.estimate import Estimate
 from flmc_theory.grid.laws import ExactLaw
-from flmc_theory.processes.law import Law
+from flmc_theory.montecarlo.law import Law
+from flmc_theory.montecarlo.resolution import BlindSpot
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.no_number import NoNumber
-from flmc_theory.processes.resolution import BlindSpot
 
 Atoms = tuple[Array, Array]  # values and their probabilities
 

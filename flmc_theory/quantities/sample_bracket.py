@@ -7,8 +7,8 @@ from scipy.special import stdtrit
 
 from flmc_theory.arrays import Array
 from flmc_theory.estimate import MONTE_CARLO, Estimate
-from flmc_theory.processes.averages import mean_and_margin, weighted_quantiles
-from flmc_theory.processes.law import Law
+from flmc_theory.montecarlo.averages import mean_and_margin, weighted_quantiles
+from flmc_theory.montecarlo.law import Law
 from flmc_theory.quantities.line_interval import LineSample, line_interval
 from flmc_theory.quantities.transport import cloud_distance
 

@@ -10,12 +10,12 @@ from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.grid.laws import ExactLaw, dynamics_of
 from flmc_theory.grid.line import PanelLine
 from flmc_theory.grid.refinement import RELATIVE_FLOOR, refined_estimate
+from flmc_theory.montecarlo.law import Law
+from flmc_theory.montecarlo.resolution import BlindSpot
 from flmc_theory.potentials.far_field import far_field
-from flmc_theory.processes.law import Law
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.no_number import OVERFLOWED, NoNumber, out_of_reach
 from flmc_theory.processes.process import EXACT, LIMIT, TARGET
-from flmc_theory.processes.resolution import BlindSpot
 from flmc_theory.processes.tails import steepest_slope
 from flmc_theory.quantities import sample_bracket
 from flmc_theory.quantities.line_interval import Blocks, LineSample, line_interval

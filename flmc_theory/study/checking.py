@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from flmc_theory.assumptions.audit import audit
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import Estimate, strict_json
 from flmc_theory.setting import Setting
@@ -23,7 +24,6 @@ from flmc_theory.study.running import outcomes_of
 from flmc_theory.study.study_file import read_study_file
 from flmc_theory.study.sweeps import Sweep, as_sweeps
 from flmc_theory.theorems.bound import with_bound
-from flmc_theory.theory.assumptions import audit
 
 __all__ = ["Study", "check", "load", "run_study"]
 

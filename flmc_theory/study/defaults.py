@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from flmc_theory.assumptions.audit import audit
 from flmc_theory.checks import InputError
+from flmc_theory.measuring.decomposition import estimated_seconds
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import MOST_STEPS, Setting
 from flmc_theory.study.options import COUPLED_PATHS, Run
 from flmc_theory.study.sweeps import Sweep
-from flmc_theory.theory.assumptions import audit
-from flmc_theory.theory.decomposition import estimated_seconds
 
 # By the fixed formula of `estimated_seconds`, so that a resumed run chooses the same.
 COSTLY_POINT_SECONDS = 6

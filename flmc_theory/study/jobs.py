@@ -11,12 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flmc_theory.arrays import Array
+from flmc_theory.measuring.decomposition import decompose
+from flmc_theory.montecarlo.simulation import simulate
 from flmc_theory.processes.process import CHAIN, TARGET
-from flmc_theory.processes.simulation import simulate
 from flmc_theory.setting import Setting
 from flmc_theory.study.failures import cause
 from flmc_theory.study.provenance import numerical_code
-from flmc_theory.theory.decomposition import decompose
 
 Rows = list[dict[str, Any]]
 Outcome = Rows | str  # a failure is its cause

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from flmc_theory.checks import InputError
+from flmc_theory.measuring.decomposition import check_size
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 from flmc_theory.study.jobs import MARGINALS, Job
 from flmc_theory.study.options import Run
 from flmc_theory.study.sweeps import Sweep
-from flmc_theory.theory.decomposition import check_size
 
 # Past these, a simulation beside the grid would cost more than it adds. They are limits on the setting and
 # not on a timing, so that a resumed run chooses the same.

@@ -1,7 +1,9 @@
 """Which code produced a number."""
 
+import ast
 import hashlib
 import platform
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -11,13 +13,9 @@ import flmc_theory
 PYTHON = ".".join(platform.python_version_tuple()[:2])
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "POT", "sympy")
 OTHER_LIBRARIES = ("pandas", "matplotlib", "seaborn")
-PRESENTATION = (
-    "theorems",
-    "judging",
-    "plots",
-    "report",
-    "cli",
-)  # folders that cannot change a point's numbers
+# What only reads a point's numbers. Of study/, jobs.py alone computes any.
+DOWNSTREAM = ("theorems", "judging", "plots", "report", "study", "cli")
+_SENTENCE = re.compile(r"[^\W\d]{2} [^\W\d]")
 
 
 def versions() -> dict[str, str]:
@@ -25,13 +23,22 @@ def versions() -> dict[str, str]:
     return own | {name: version(name) for name in (*NUMERICAL_LIBRARIES, *OTHER_LIBRARIES)}
 
 
+def without_wording(source: str) -> bytes:
+    """The syntax tree, which has no comments or layout, without its docstrings and sentences."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and _SENTENCE.search(node.value):
+            node.value = ""
+    return ast.dump(tree).encode()
+
+
 @cache
 def numerical_code() -> dict[str, str]:
-    """A hash of the package's source, and the versions of Python and of the numerical libraries."""
+    """A hash of the code that computes points, and the versions of Python and of the numerical libraries."""
     root = Path(flmc_theory.__file__).parent
     source = hashlib.sha256()
     for name in sorted(path.relative_to(root).as_posix() for path in root.rglob("*.py")):
-        if name.split("/")[0] not in PRESENTATION:
-            source.update(f"{name}\0{(root / name).read_text(encoding='utf-8')}\0".encode())
+        if name.split("/")[0] not in DOWNSTREAM or name == "study/jobs.py":
+            source.update(without_wording((root / name).read_text(encoding="utf-8")))
     own = {"Python": PYTHON, "flmc-theory": source.hexdigest()[:16]}
     return own | {name: version(name) for name in NUMERICAL_LIBRARIES}

@@ -8,6 +8,7 @@ from multiprocessing import current_process
 import numpy as np
 
 from flmc_theory.checks import InputError
+from flmc_theory.measuring.decomposition import estimated_seconds
 from flmc_theory.potentials.pickling import pack
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.study.cluster import on_cluster
@@ -26,7 +27,6 @@ from flmc_theory.study.jobs import (
 from flmc_theory.study.options import Run
 from flmc_theory.study.progress import Reporter
 from flmc_theory.study.workers import in_processes
-from flmc_theory.theory.decomposition import estimated_seconds
 
 WORTH_PROCESSES_SECONDS = 8  # a worker takes a few seconds to import the libraries
 

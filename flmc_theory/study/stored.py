@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from flmc_theory.assumptions.facts import Facts
 from flmc_theory.checks import InputError
 from flmc_theory.study import tables
 from flmc_theory.study.folder import Folder, check_format
 from flmc_theory.study.sweeps import as_sweeps
-from flmc_theory.theory.facts import Facts
 
 ABOUT, RESULTS, MARGINALS = "study.json", "results.csv", "marginals.csv"
 KINDS_IN_ABOUT = {"setting": dict, "sweeps": list, "audit": dict, "versions": dict, "potential": dict}

@@ -10,12 +10,12 @@ import numpy as np
 
 from flmc_theory import checks, formulas
 from flmc_theory.checks import InputError
+from flmc_theory.measuring.fact_finding import default_q
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 from flmc_theory.study.keys_and_numbers import name_of, number, table_of
 from flmc_theory.study.options import SETTING_KEYS, read_options
 from flmc_theory.theorems.claims import parse_claims
-from flmc_theory.theory.fact_finding import default_q
 
 VARIABLES = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
 TIEABLE = ("eta", "steps", "beta", "dim", "alpha", "batch_size")

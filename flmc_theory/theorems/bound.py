@@ -7,13 +7,13 @@ from itertools import takewhile
 from typing import Any
 
 from flmc_theory import checks
+from flmc_theory.assumptions.facts import Facts
 from flmc_theory.estimate import strict_json
-from flmc_theory.rerun import with_every_well
+from flmc_theory.measuring import decomposition, result
+from flmc_theory.measuring.fact_finding import default_q, find_facts
+from flmc_theory.processes.every_well import with_every_well
 from flmc_theory.setting import Setting
 from flmc_theory.theorems import max_entropy, paper
-from flmc_theory.theory import decomposition, result
-from flmc_theory.theory.fact_finding import default_q, find_facts
-from flmc_theory.theory.facts import Facts
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,8 +98,7 @@ class Decomposition(result.Decomposition):
     """What was measured, with the bound."""
 
     @property
-    @with_every_well
-def bound(self) -> Bound:
+    def bound(self) -> Bound:
         return Bound.at(self.setting.to_dict() | {"q": self.q} | self.facts, self.why_no_lambda)
 
     def to_dict(self) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 from flmc_theory import checks, formulas
+from flmc_theory.assumptions.facts import PARAMETERS
 from flmc_theory.checks import InputError
 from flmc_theory.quantities.catalog import QUANTITIES
 from flmc_theory.theorems.theorem import Inequality, Part, Theorem
-from flmc_theory.theory.facts import PARAMETERS
 
 VANISHES = "vanishes"
 # Each name that a formula may use, with the fact that it stands for.

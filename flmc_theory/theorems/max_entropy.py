@@ -2,9 +2,9 @@
 
 from math import log, log1p
 
+from flmc_theory.assumptions.facts import Facts
 from flmc_theory.theorems.paper import DISSIPATIVE, HOLDER
 from flmc_theory.theorems.theorem import Inequality, Part, Theorem
-from flmc_theory.theory.facts import Facts
 
 
 def _bound(p: Facts) -> float:

@@ -5,8 +5,8 @@ E f(W[k]) − f* ≤ C (B1 + B2 + B3) + B4 + B5
 
 from math import e, exp, inf, isnan, lgamma, log
 
+from flmc_theory.assumptions.facts import Facts, q_window
 from flmc_theory.theorems.theorem import Hypothesis, Inequality, Part, Theorem
-from flmc_theory.theory.facts import Facts, q_window
 
 WINDOW = "1/(1−γ) < q < min(α, 2−γ)"
 

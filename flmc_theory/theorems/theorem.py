@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from flmc_theory.theory.facts import Facts
+from flmc_theory.assumptions.facts import Facts
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import flmc_theory as ft
-from flmc_theory.theory.by_grid import measure_line
+from tests.reference import on_grid
 
 WELL = ft.potentials.holder_well()
 
@@ -27,7 +27,7 @@ def test_lambda_star_changes_with_beta(beta, lambda_star):
 
 def test_the_gap_is_the_rate_at_which_mixing_decays():
     early, late = (
-        measure_line(ft.Setting(WELL, eta=time, steps=1), 1.4, {"mixing"}).estimates["mixing"].value
+        on_grid(ft.Setting(WELL, eta=time, steps=1), 1.4, {"mixing"}).estimates["mixing"].value
         for time in (20.0, 30.0)
     )
     assert math.log(early / late) / 10 == pytest.approx(ft.spectral_gap(WELL, 1.8, 2).value, rel=1e-4)

@@ -9,9 +9,10 @@ from scipy.linalg import expm
 from flmc_theory import stable
 from flmc_theory.grid import evolve
 from flmc_theory.grid.line import PanelLine
-from flmc_theory.grid.mesh import Mesh, as_matrix, basis, gauss
+from flmc_theory.grid.mesh import Mesh, as_matrix
 from flmc_theory.grid.motion import flow_change, map_change
 from flmc_theory.grid.noise import Jumps, noise_change
+from flmc_theory.numerics.panels import basis, gauss
 
 ORDER = 8
 MESH = Mesh.balanced(0.0, np.sinh(np.linspace(-10, 10, 41)))

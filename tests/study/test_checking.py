@@ -11,9 +11,9 @@ from pandas.testing import assert_frame_equal
 
 import flmc_theory as ft
 from flmc_theory.grid.laws import GridUnavailable
+from flmc_theory.measuring import by_grid
 from flmc_theory.potentials.pickling import pack
 from flmc_theory.study import jobs, provenance
-from flmc_theory.theory import by_grid
 from tests.reference import CASES, setting_of
 
 pytestmark = pytest.mark.usefixtures("undrawn")

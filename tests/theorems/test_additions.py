@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import flmc_theory as ft
+from flmc_theory.assumptions.facts import Facts
 from flmc_theory.judging.verdicts import judge
 from flmc_theory.report.page import render
 from flmc_theory.report.summary import headlines
@@ -17,7 +18,6 @@ from flmc_theory.theorems import THEOREMS
 from flmc_theory.theorems.claims import parse_claims
 from flmc_theory.theorems.paper import HOLDER
 from flmc_theory.theorems.theorem import Hypothesis, Inequality, Part, Theorem
-from flmc_theory.theory.facts import Facts
 from tests.synthetic import ETAS, SETTING, table, verdict_on
 
 FORMAT_1 = Path(__file__).parents[1] / "cli" / "format_1"

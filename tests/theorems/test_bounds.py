@@ -10,7 +10,7 @@ from scipy.integrate import trapezoid
 
 import flmc_theory as ft
 from flmc_theory.grid.laws import GridUnavailable
-from flmc_theory.theory import fact_finding
+from flmc_theory.measuring import fact_finding
 
 CASE = ft.Setting(ft.potentials.holder_well())
 

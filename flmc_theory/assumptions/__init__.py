@@ -1,0 +1,1 @@
+"""The constants of a potential that theorems speak of."""

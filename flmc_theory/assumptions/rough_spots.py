@@ -1,0 +1,76 @@
+"""The places where the gradient may have a kink, a cusp or a pole, and how it behaves close to them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from flmc_theory.arrays import Array
+from flmc_theory.assumptions.probes import centres, trusted_radius
+from flmc_theory.assumptions.rounding import finest_gap, norm, on_windows, precision, zoom, zoom_across
+from flmc_theory.potentials.growth import directions
+from flmc_theory.potentials.potential import Potential
+
+RUNGS = 4.0 ** np.arange(14)  # the spacings at which a spot is viewed, in units of the finest
+_ORDER = 7  # of the differences in which a small kink stands out from what is smooth
+_MOST_LANDMARKS = 64
+
+
+@dataclass(frozen=True)
+class Spots:
+    """Each spot is seen along a line, through a window of points at each of RUNGS."""
+
+    x: Array  # (spots, d)
+    along: Array  # (spots, d)
+    gaps: Array  # (spots, rungs)
+    points: Array  # (spots, rungs, window, d)
+    slopes: Array  # the gradient at those points
+    trail: Array  # (pairs, 2, d): the neighbours that the search passed on its way in
+
+
+@lru_cache(maxsize=4)
+@np.errstate(all="ignore")
+def rough_spots(potential: Potential) -> Spots:
+    dim = potential.dim
+    slant = directions(dim, most=4)[-1]
+    marked = np.vstack([centres(potential), potential.landmarks[:_MOST_LANDMARKS]])
+    scanned, steps = _stand_out(potential)
+    if dim in (2, 3) and not potential.summands:
+        marked = np.vstack([marked, zoom_across(potential.grad, scanned, 4 * norm(steps))])
+    # A formula's narrow feature has an unknown width, so close in on it from several.
+    widths = np.repeat([1e-2, 1e-5], len(marked))[:, None]
+    starts = np.vstack([scanned, marked, marked])
+    steps = np.vstack([steps, widths * slant])
+    trail = zoom(potential.grad, starts, steps)[0]
+    x = np.vstack([marked, trail[-1].mean(axis=1)])
+    along = np.vstack([np.tile(slant, (len(marked), 1)), steps / norm(steps)[:, None]])
+    gaps = finest_gap(potential, x)[:, None] * RUNGS
+    points, slopes = on_windows(potential.grad, x[:, None], gaps[..., None] * along[:, None])
+    slopes[~potential.shows_detail(x)] = np.nan
+    return Spots(x, along, gaps, points, slopes, trail.reshape(-1, 2, dim))
+
+
+def _stand_out(potential: Potential) -> tuple[Array, Array]:
+    """Where high differences of the gradient peak along some lines, and the lines' steps there."""
+    dim = potential.dim
+    cost = dim * max(1, (potential.summands or 0) / 50)
+    lines = directions(dim, most=int(np.clip(32 / cost, 2, 12)))
+    end = np.arcsinh(100 * min(1e8, trusted_radius(potential)))
+    offsets = np.sinh(np.arange(-end, end, 0.004 if dim == 1 else 0.03 if cost < 100 else 0.1)) / 100
+    through = centres(potential)[np.arange(len(lines)) % 2]
+    x = through[:, None] + offsets[:, None] * lines[:, None]
+    slopes = potential.grad(x.reshape(-1, dim)).reshape(x.shape)
+    middle = slice(_ORDER // 2, -(_ORDER // 2) - 1)
+    rounding = 2**_ORDER * precision(potential) * maximum_filter1d(norm(slopes), 2 * _ORDER)[:, middle]
+    bends = np.nan_to_num(norm(np.diff(slopes, _ORDER, axis=1)), posinf=0)
+    peaks = (bends == maximum_filter1d(bends, _ORDER)) & (bends > rounding)
+    peaks &= potential.shows_detail(x[:, middle])
+    around = np.array([median_filter(line, 4 * _ORDER + 1) for line in bends]) + rounding
+    spacing = np.diff(offsets)[_ORDER // 2 : -(_ORDER // 2)]
+    scores = [np.where(peaks, score, 0).ravel() for score in (bends / around, bends / spacing)]
+    most = 12 if cost < 100 else 4
+    chosen = np.unique([np.argsort(-np.nan_to_num(score))[:most] for score in scores])
+    line, position = np.unravel_index(chosen[peaks.ravel()[chosen]], bends.shape)
+    steps = spacing[position, None] * lines[line]
+    return x[:, middle][line, position] + steps / 2, steps / 2

@@ -1,0 +1,1 @@
+"""Choose a route, and give each quantity with its interval."""

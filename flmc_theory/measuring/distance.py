@@ -1,0 +1,107 @@
+"""One entry point for Wasserstein distances, between points, simulated laws and exact laws."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from flmc_theory import checks
+from flmc_theory.checks import InputError
+from flmc_theory.estimate import GRID, MONTE_CARLO, Estimate
+from flmc_theory.grid.laws import ExactLaw, dynamics_of, side_by_side
+from flmc_theory.measuring.hidden_errors import with_hidden_errors
+from flmc_theory.measuring.measurement import exactly_zero, over_coordinates, settled
+from flmc_theory.montecarlo.law import Law
+from flmc_theory.processes.process import CHAIN, LIMIT
+from flmc_theory.quantities.metric import Found
+from flmc_theory.quantities.point_clouds import Cloud, SampleDistance
+from flmc_theory.quantities.transport import line_distance
+from flmc_theory.quantities.wasserstein import Wasserstein
+
+_METRIC = Wasserstein()
+AnyLaw = Law | ExactLaw
+
+
+def wasserstein(x: Any, y: Any, q: float = 1.0, x_weights: Any = None, y_weights: Any = None) -> Estimate:
+    """The Euclidean W_q, root taken, by POT.
+
+    Between arrays (n,) or (n, d) it is exact, and is shown with its noise floor. Between laws from `simulate`
+    or `exact_law`, `lower` and `upper` hold the distance between the laws behind the points.
+    """
+    q = checks.order(q)
+    for name, law, weights in (("x", x, x_weights), ("y", y, y_weights)):
+        if isinstance(law, AnyLaw) and weights is not None:
+            raise InputError(f"{name}_weights does not apply: {name} is a law, and has its own")
+    if isinstance(x, AnyLaw) and isinstance(y, AnyLaw):
+        _check_dimensions(x.dim, y.dim)
+        return _between_laws(x, y, q)
+    clouds = [
+        Cloud.checked(
+            name, *((given.points, given.weights) if isinstance(given, AnyLaw) else (given, weights))
+        )
+        for name, given, weights in (("x", x, x_weights), ("y", y, y_weights))
+    ]
+    _check_dimensions(*(cloud.points.shape[1] for cloud in clouds))
+    return SampleDistance(clouds[0], clouds[1], q)
+
+
+def _check_dimensions(first: int, second: int) -> None:
+    if first != second:
+        raise InputError(f"x and y must have the same dimension; got {first} and {second}")
+
+
+@np.errstate(all="ignore")
+def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
+    simulated = [law for law in (x, y) if isinstance(law, Law)]
+    method = MONTE_CARLO if simulated else GRID
+    if x is y:
+        return exactly_zero(method).estimate
+    if none := _METRIC.no_number([x.spec, y.spec], q):
+        return none.estimate(method)
+    if isinstance(x, ExactLaw) and isinstance(y, ExactLaw):
+        return _between_exact_laws(x, y, q)
+    if x.dim > 1 and len(simulated) == 1:
+        raise InputError("in d > 1, compare two simulated laws or two exact ones; got one of each")
+    found = settled(_METRIC.from_samples([x, y], q, seed=0), method).estimate
+    found = with_hidden_errors(found, _METRIC, simulated, q)
+    if not math.isfinite(found.value):
+        return found
+    paired = len(simulated) == 2 and simulated[0].shares_noise_with(simulated[1])
+    order = _METRIC.jump_order([x.spec, y.spec], q) if paired else q
+    upper = (found.upper**q + (order == q) * sum(_unseen_tail(law, q) for law in simulated)) ** (1 / q)
+    if x.dim > 1:
+        return replace(found, value=upper, upper=upper)
+    weights = (law.moment_weights(order) if isinstance(law, Law) else law.weights for law in (x, y))
+    value = line_distance(x.points, y.points, q, *weights)
+    return replace(found, value=value, lower=min(found.lower, value), upper=max(upper, value))
+
+
+def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
+    groups = np.empty((2, x.dim), dtype=int)
+    for row, law in zip(groups, (x, y), strict=True):
+        for index, (_, axes) in enumerate(law.parts):
+            row[axes] = index
+    _, firsts, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
+    found = [_between_lines(x.marginal(axis), y.marginal(axis), q) for axis in firsts.tolist()]
+    return over_coordinates(_METRIC, found, counts.tolist(), q)
+
+
+def _between_lines(x: ExactLaw, y: ExactLaw, q: float) -> Found:
+    one, other = (dynamics_of(law.setting, law.process, law.time) for law in (x, y))
+    if one == other and (x.setting.potential, x.setting.beta) == (y.setting.potential, y.setting.beta):
+        return exactly_zero(GRID)
+    if {x.process, y.process} == {LIMIT, CHAIN} and x.shares_jumps_with(y):
+        chain = x if x.process is CHAIN else y
+        twins = side_by_side(chain.setting, chain.time)
+        x, y = twins.get(x.process, x), twins.get(y.process, y)
+    return _METRIC.on_grid([x, y], q)
+
+
+def _unseen_tail(law: Law, q: float) -> float:
+    """The q-th moment beyond an unweighted sample's last points, which its bootstrap cannot see."""
+    index = law.spec.tail.least
+    if law.tilted or index <= q or index == math.inf:
+        return 0.0
+    radii = np.sort(np.linalg.norm(law.points - np.median(law.points, axis=0), axis=1))[-10:]
+    return float(len(radii) / len(law.points) * radii[0] ** q / (1 - q / index))

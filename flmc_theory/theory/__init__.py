@@ -1,1 +1,0 @@
-"""The decomposition, the bound, its assumptions and the verdicts."""

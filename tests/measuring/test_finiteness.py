@@ -1,0 +1,105 @@
+import math
+
+import pytest
+
+import flmc_theory as ft
+from flmc_theory.quantities.catalog import QUANTITIES
+
+
+def verdicts(formula, q, **numbers):
+    setting = ft.Setting(ft.Potential.from_formula(formula), **{"alpha": 1.5, "steps": 10} | numbers)
+    plain = [each for each in QUANTITIES.values() if not each.conditions]
+    found = {each.name: each.metric.no_number(each.laws(setting), q) for each in plain}
+    return {name: str(none.estimate("grid")) for name, none in found.items() if none}
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("x^4/4", None),
+        ("x1^4/4 + x2^2/2", "infinite"),
+        ("exp(x) - x", "infinite"),
+        ("x1^4/4 + x2^2/2 + 0.1*x1*x2", "undecided"),
+    ],
+)
+def test_the_gentlest_direction_sets_the_tail_of_x1(formula, expected):
+    assert verdicts(formula, q=2).get("X1-X3") == expected
+    assert "X1-X3" not in verdicts(formula, q=1.4)
+
+
+def test_a_step_error_can_be_finite_where_neither_law_has_the_moment():
+    assert verdicts("(1 + x^2)^0.6", q=2) == {"X1-X3": "infinite", "X2-pi": "infinite"}
+
+
+def test_growth_beyond_every_power():
+    found = verdicts("cosh(x)", q=1.2)
+    assert (found["total"], found["drift"]) == ("infinite", "undecided")
+    assert verdicts("cosh(x)", q=1.2, alpha=2, steps=2)["total"] == "infinite"
+    assert verdicts("exp(x^4)", q=1.2, alpha=2, steps=1)["total"] == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("formula", "alpha", "total"),
+    [
+        ("(1 + x^2)^0.9", 1.8, "infinite"),
+        ("(1 + x^2)^0.9*log(3 + x^2)", 1.8, "infinite"),
+        ("(1 + x^2)^0.9/log(3 + x^2)^2", 1.8, "undecided"),
+        ("(1 + x^2)^0.89*log(3 + x^2)^5", 1.8, None),
+        ("max(x, 0)^2 + abs(x)", 1.8, "infinite"),
+        ("((1 + x1^2)*(1 + x2^2))^0.475", 1.8, "undecided"),  # steep only where two jumps must coincide
+        ("(1 + x1^2)*(1 + x2^2)^0.3", 1.8, "infinite"),
+        ("abs(x)^1.2 + cos(x^3)", 1.8, "undecided"),  # f is gentle, but its gradient throws FLA
+        ("exp(x) - x", 2, None),
+        ("max(x, 0)^4 + sqrt(1 + x^2)", 2, None),
+        ("exp(max(x, 0)^3) + sqrt(1 + x^2)", 2, "undecided"),
+        ("cosh(x)", 2, "infinite"),
+    ],
+)
+def test_a_mean_is_called_infinite_only_where_that_is_established(formula, alpha, total):
+    assert verdicts(formula, q=1.2, alpha=alpha).get("total") == total
+    audited = ft.audit(ft.Potential.from_formula(formula), alpha).mean_is_finite
+    assert audited is {None: True, "infinite": False, "undecided": None}[total]
+
+
+def test_a_heavy_tailed_gibbs_law_is_infinitely_far_from_a_gaussian_one():
+    assert verdicts("log(1 + x^2)", q=1, alpha=2, beta=1)["X2-pi"] == "infinite"
+    assert "X2-pi" not in verdicts("log(1 + x^2)", q=1, alpha=2, beta=2)
+
+
+@pytest.mark.parametrize("method", ["grid", "monte-carlo"])
+def test_an_exponential_on_one_side_leaves_a_finite_mean(method):
+    setting = ft.Setting(ft.Potential.from_formula("exp(x) - x"), alpha=2)
+    total = ft.decompose(setting, method=method).terms["total"]
+    assert total.value == pytest.approx(0.2419, abs=0.0005 + total.upper - total.lower)
+
+
+def test_an_undecided_quantity_violates_no_claim():
+    setting = ft.Setting(ft.Potential.from_formula("(1 + x^2)^0.9/log(3 + x^2)^2"), steps=4)
+    sweep = ft.Sweep("eta", [0.04, 0.02, 0.01], claims={"total": ["1", "vanishes"]})
+    found = ft.check(setting, [sweep], method="monte-carlo", paths=200, workers=1).verdicts
+    assert set(found.query("quantity == 'total' and bound != 'theorem'").verdict) == {"inconclusive"}
+
+
+def test_decompose_and_wasserstein_give_one_answer():
+    setting = ft.Setting(ft.potentials.double_well(), alpha=2, beta=1, eta=0.01, steps=1000)
+    found = ft.decompose(setting, q=2)
+    direct = ft.wasserstein(ft.exact_law(setting, "X2"), ft.exact_law(setting, "pi"), q=2)
+    assert repr(direct) == repr(found.distances["X2-pi"])
+    assert str(direct) == "undecided"
+    assert "finite but above 1e308" in direct.reason
+    assert found.divergence["X2-pi-surviving"].value == pytest.approx(0.004166, abs=1e-6)
+
+
+def test_taming_restores_the_tail_index():
+    setting = ft.Setting(ft.potentials.double_well(), alpha=1.5, eta=0.01)
+    tamed, pi = ft.simulate(setting, "X2", 500, tamed=True), ft.simulate(setting, "pi", 500)
+    assert math.isfinite(ft.wasserstein(tamed, pi, q=1.2).upper)
+    assert ft.wasserstein(tamed, pi, q=1.6).value == math.inf
+
+
+def test_monte_carlo_covers_the_distance_on_a_slightly_steep_potential():
+    setting = ft.Setting(ft.Potential.from_formula("(1 + x^2)^1.05/2"), alpha=1.5, steps=10)
+    truth = ft.decompose(setting, 1.25, "grid").distances["X1-X3"].value
+    found = [ft.decompose(setting, 1.25, "monte-carlo", 2000, seed).distances["X1-X3"] for seed in range(30)]
+    assert sum(one.lower <= truth <= one.upper for one in found) >= 22  # fewer has chance 1e-5 at 95%
+    assert math.isnan(ft.decompose(setting, 1.55, "monte-carlo", 200).distances["X1-X3"].value)
