@@ -69,4 +69,7 @@ def on_grid(setting, q, names):
     """These quantities alone, of a setting on the line."""
     measured = measure_line(setting, q, [QUANTITIES[name] for name in names])
     estimates = {name: found.estimate for name, found in measured.found.items()}
-    return SimpleNamespace(estimates=estimates, excess=measured.excess, lost_share=measured.lost_share)
+    gaps = {name: found.atoms for name, found in measured.found.items()}
+    return SimpleNamespace(
+        estimates=estimates, gaps=gaps, excess=measured.excess, lost_share=measured.lost_share
+    )

@@ -105,6 +105,8 @@ class Audit:
             "E f(W[k])": FINITENESS[self.mean_is_finite],
             "X3's drift": self.drift_growth,
         }
+        if (radius := self.potential.continued_from) < math.inf:
+            rows["growth of f"] += f"; f is continued past radius {radius:.3g}, where floating point fails"
         lowest = float(self.potential.f(self.potential.minima[:1])[0])
         if not math.isclose(lowest, self.f_star, rel_tol=1e-6, abs_tol=1e-9):
             rows["minimum"] += f", though the search found nothing below {lowest:.7g}"

@@ -90,4 +90,16 @@ def decompose(
     kept = math.prod((1 - part.lost_share) ** count for part, count in zip(parts, counts, strict=True))
     quantiles = excess_quantiles([part.excess for part in parts], counts)
     used = None if method == GRID else paths
-    return Decomposition(setting, q, method, used, seed, estimates, facts, why_no_lambda, quantiles, 1 - kept)
+    return Decomposition(
+        setting,
+        q,
+        method,
+        used,
+        seed,
+        estimates,
+        facts,
+        why_no_lambda,
+        quantiles,
+        setting.potential.f_star,
+        1 - kept,
+    )

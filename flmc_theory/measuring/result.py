@@ -22,6 +22,7 @@ class Decomposition:
     facts: dict[str, Any]
     why_no_lambda: str | None
     quantiles: dict[float, float]  # of f(W[k]) − f*, by level
+    f_star: float  # as it was known to this run
     lost_share: float  # of FLA's paths, which have diverged or overflowed
 
     def _shown_in(self, figure: str) -> dict[str, Estimate]:
@@ -62,7 +63,7 @@ class Decomposition:
                 "quantiles": {str(level): value for level, value in self.quantiles.items()},
                 "lost_share": self.lost_share,
                 "gradient_noise": self.gradient_noise and self.gradient_noise.to_dict(),
-                "setting": self._run() | {"method": self.method, "f_star": self.setting.potential.f_star},
+                "setting": self._run() | {"method": self.method, "f_star": self.f_star},
             }
         )
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from flmc_theory.theory.product import product_distance
 from scipy.integrate import quad
-from tests.processes.test_simulation import continuous_law, discrete_law
 
 import flmc_theory as ft
+from flmc_theory.quantities.product_bracket import product_distance
 from tests.laws import agrees, opaque
+from tests.montecarlo.test_simulation import continuous_law, discrete_law
 from tests.reference import CASES, setting_of
 
 

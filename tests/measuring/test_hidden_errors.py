@@ -10,6 +10,7 @@ from flmc_theory.measuring import by_simulation
 from flmc_theory.montecarlo.ensemble import Ensemble
 from flmc_theory.montecarlo.resolution import blind_spot
 from flmc_theory.processes.process import LIMIT
+from flmc_theory.quantities.catalog import QUANTITIES
 from tests.reference import on_grid
 
 BOWL, PLANE_BOWL = "(1+x^2)^0.6", "(1+x1^2+x2^2)^0.6"
@@ -20,7 +21,8 @@ def setting_of(formula, **numbers):
 
 
 def measured(setting, *names, paths=2000):
-    return by_simulation.measure(setting, 1.4, set(names), paths, 0, 1).estimates
+    found = by_simulation.measure(setting, 1.4, [QUANTITIES[name] for name in names], paths, 0, 1).found
+    return {name: each.estimate for name, each in found.items()}
 
 
 @pytest.fixture

@@ -105,7 +105,10 @@ def test_a_script_and_a_file_are_recognised_in_other_processes_and_after_use(tmp
     assert fingerprint(tmp_path) == fingerprint(tmp_path)
 
 
-def test_a_function_that_imports_the_users_module_at_each_call_is_not_recognised():
+def test_a_function_that_imports_the_users_module_at_each_call_is_not_recognised(tmp_path, monkeypatch):
+    (tmp_path / "my_walls.py").write_text("def v(x):\n    return x**2\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
     def v(x):
         if x.max() > 1000:
             import my_walls
