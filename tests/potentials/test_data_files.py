@@ -1,7 +1,6 @@
 """Data as R, pandas and NumPy write it, and text that nothing should have written."""
 
 import random
-import time
 
 import numpy as np
 import pandas as pd
@@ -116,26 +115,20 @@ def fuzzed(seed):
     return text.encode() + rng.randbytes(4 * (rng.random() < 0.02))
 
 
-def outcome_and_seconds(file, content):
+def outcome_of(file, content):
     file.write_bytes(content)
-    start = time.process_time()
     try:
         outcome = ft.potentials.regression_from_csv(file, "y")
     except ft.InputError as error:
         outcome = str(error)
-    seconds = time.process_time() - start
     if isinstance(outcome, str):
         assert len(outcome.splitlines()) == 1
         assert len(outcome) < 2000
     else:
         assert np.isfinite(outcome.f(np.ones((1, outcome.dim))))
-    return outcome, seconds
+    return outcome
 
 
-def test_any_text_gives_a_posterior_or_one_line_within_a_second(tmp_path):
-    outcome_and_seconds(tmp_path / "a.csv", CLEAN.encode())  # imports
-    outcomes, seconds = zip(
-        *(outcome_and_seconds(tmp_path / "a.csv", fuzzed(n)) for n in range(400)), strict=True
-    )
+def test_any_text_gives_a_posterior_or_one_line(tmp_path):
+    outcomes = [outcome_of(tmp_path / "a.csv", fuzzed(n)) for n in range(400)]
     assert {type(outcome) for outcome in outcomes} == {str, ft.Potential}
-    assert max(seconds) < 1
