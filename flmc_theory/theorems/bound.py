@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
 from itertools import takewhile
+from types import SimpleNamespace
 from typing import Any
 
 from flmc_theory import checks
@@ -15,55 +15,43 @@ from flmc_theory.processes.every_well import with_every_well
 from flmc_theory.setting import Setting
 from flmc_theory.theorems import max_entropy, paper
 
+CONSTANTS = ("lambda_star", "lambda_source", "gamma", "M", "m", "b", "c", "eta_max")
 
-@dataclass(frozen=True, repr=False)
-class Bound:
-    """The five parts at C = 1. An undefined number is NaN, and `reason` says why."""
 
-    B1: float
-    B2: float
-    B3: float
-    B4: float
-    B5: float
-    log_B1: float
-    log_B2: float
-    log_B3: float
-    gibbs_bound: float  # the maximum-entropy bound
-    lambda_star: float
-    lambda_source: str | None  # "measured" or "given"
-    gamma: float
-    M: float
-    m: float
-    b: float
-    c: float
-    eta_max: float
-    applicable: bool
-    failed_assumption: str | None
-    unconfirmed: bool  # the failure rests on a reading of the paper that we could not confirm
-    q: float
-    reason: str | None
+def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts at one point, the constants in them, and whether the theorem applies there."""
+    facts = Facts.of(row)
+    values = {part.name: part.value(facts) for part in paper.THEOREM.parts}
+    values |= {f"log_{part.name}": part.given(facts) for part in paper.THEOREM.parts if part.logarithmic}
+    values[max_entropy.BOUND.name] = max_entropy.BOUND.value(facts)
+    if max_entropy.THEOREM.failed(facts):
+        values = dict.fromkeys(values, math.nan)
+    failed = paper.THEOREM.failed(facts)
+    return {
+        **values,
+        **{name: row.get(name, getattr(facts, name)) for name in CONSTANTS},
+        "applicable": not failed,
+        "failed_assumption": failed and failed.explain(facts),
+        "unconfirmed": bool(failed and failed.unconfirmed),
+    }
+
+
+class Bound(SimpleNamespace):
+    """The five parts at C = 1. An undefined number is NaN, and `reason` says why.
+
+    The attributes are `q`, `reason`, and the columns of results.csv from `B1` to `unconfirmed`.
+    """
 
     @classmethod
-    def at(cls, row: Mapping[str, Any], why_no_lambda: str | None = None) -> "Bound":
-        facts, parts = Facts.of(row), [*paper.THEOREM.parts, max_entropy.BOUND]
-        values = {part.name: part.value(facts) for part in parts}
-        values |= {f"log_{part.name}": part.given(facts) for part in parts if part.logarithmic}
+    def at(cls, row: Mapping[str, Any], why_no_lambda: str | None) -> "Bound":
         reason = why_no_lambda and f"B3 is undefined: {why_no_lambda}"
-        if lacking := max_entropy.THEOREM.failed(facts):
-            values = dict.fromkeys(values, math.nan)
+        if lacking := max_entropy.THEOREM.failed(Facts.of(row)):
             constants = "Hölder constant M" if lacking is paper.HOLDER else "m and b"
             reason = f"B1 to B5 are undefined: f has no {constants}"
-        failed = paper.THEOREM.failed(facts)
-        found = {
-            "applicable": not failed,
-            "failed_assumption": failed and failed.explain(facts),
-            "unconfirmed": bool(failed and failed.unconfirmed),
-        }
-        known = {**facts._asdict(), **row, **values, **found, "reason": reason}
-        return cls(**{field.name: known[field.name] for field in fields(cls)})
+        return cls(**_columns(row), q=row["q"], reason=reason)
 
     def to_dict(self) -> dict[str, Any]:
-        return strict_json(asdict(self))
+        return strict_json(vars(self))
 
     def __repr__(self) -> str:
         values = {part.name: getattr(self, part.name) for part in paper.THEOREM.parts}
@@ -90,7 +78,7 @@ def bound(setting: Setting, q: float | None = None, lambda_star: float | None = 
 
 def with_bound(row: dict[str, Any]) -> dict[str, Any]:
     """A measured row with the bound's columns, which go in front of the facts."""
-    columns = {name: value for name, value in vars(Bound.at(row)).items() if name not in ("q", "reason")}
+    columns = _columns(row)
     return dict.fromkeys([*takewhile(lambda name: name not in columns, row), *columns]) | row | columns
 
 
@@ -124,6 +112,5 @@ def decompose(
 
     "auto" uses the grid wherever it can, and `paths` weighted paths elsewhere.
     """
-    return Decomposition(
-        **vars(decomposition.decompose(setting, q, method, paths, seed, workers, lambda_star))
-    )
+    measured = decomposition.decompose(setting, q, method, paths, seed, workers, lambda_star)
+    return Decomposition(**vars(measured))
