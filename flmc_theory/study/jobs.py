@@ -5,13 +5,13 @@ import json
 import pickle
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from flmc_theory.arrays import Array
-from flmc_theory.measuring.decomposition import decompose
+from flmc_theory.measuring.decomposition import decompose, estimated_seconds
 from flmc_theory.montecarlo.simulation import simulate
 from flmc_theory.processes.process import CHAIN, TARGET
 from flmc_theory.setting import Setting
@@ -25,12 +25,14 @@ MARGINALS = "marginals"
 MARGINAL_LEVELS = np.arange(1, 100) / 100
 
 
-class NotRebuilt(str):
-    """The failure of a job that did not survive being sent, and may well work where it came from."""
+class NotRebuilt(NamedTuple):
+    """The job did not survive being sent, and may well work where it came from."""
+
+    cause: str
 
 
-class LowerWell(str):
-    """The outcome of a job whose f* is no longer the one that the study began with."""
+class LowerWell(NamedTuple):
+    """The job's f* is no longer the one that the study began with."""
 
     minima: Array
 
@@ -46,6 +48,11 @@ class Job:
     q: float | None = None
     lambda_star: float | None = None
 
+    @property
+    def seconds(self) -> float:
+        method = "monte-carlo" if self.method == MARGINALS else self.method
+        return estimated_seconds(self.setting, method, self.paths)
+
     def key(self, fingerprint: str, on_grid: bool) -> str:
         """A hash of all that affects the rows. Those from the grid depend on neither paths nor seed."""
         route = ["grid"] if on_grid else [self.method, self.paths, self.seed]
@@ -57,15 +64,7 @@ class Job:
     def rows(self, threads: int | None) -> Rows:
         if self.method == MARGINALS:
             return self._marginal_quantiles(threads)
-        return decompose(
-            self.setting,
-            q=self.q,
-            method=self.method,
-            paths=self.paths,
-            seed=self.seed,
-            workers=threads,
-            lambda_star=self.lambda_star,
-        ).to_rows()
+        return decompose(**vars(self), workers=threads).to_rows()
 
     def _marginal_quantiles(self, threads: int | None) -> Rows:
         labels = self.setting.potential.labels
@@ -83,32 +82,25 @@ class Job:
         return rows
 
 
-def attempt(job: Job, threads: int | None) -> Outcome:
-    outcome, potential = _attempt(job, threads), job.setting.potential
-    if any(search.deepened for search in potential.open_searches):
-        outcome = LowerWell("it found a well below f*")
-        outcome.minima = potential.minima
-    return outcome
-
-
-def _attempt(job: Job, threads: int | None) -> Outcome:
+def attempt(job: Job, threads: int | None) -> Outcome | LowerWell:
     try:
         # BLAS sums in an order that depends on its number of threads, which would show in the last bits.
         with threadpool_limits(1):
             rows = job.rows(threads)
         # Through JSON, so that a fresh point and a stored one are the same plain values.
-        return json.loads(json.dumps(rows, default=lambda scalar: scalar.item()))
+        outcome = json.loads(json.dumps(rows, default=lambda scalar: scalar.item()))
     except (Exception, SystemExit) as error:
-        return cause(error)
+        outcome = cause(error)
+    potential = job.setting.potential
+    deepened = any(search.deepened for search in potential.open_searches)
+    return LowerWell(potential.minima) if deepened else outcome
 
 
-@lru_cache(maxsize=1)
-def _unpack(packed: bytes) -> list[Job]:
-    """All jobs come as one message. They then share their potential, and with it the cached laws."""
-    return pickle.loads(packed)
+# All jobs come as one message. They then share their potential, and with it the cached laws.
+_unpack = lru_cache(maxsize=1)(pickle.loads)
 
 
-def attempt_packed(packed: bytes, threads: int, index: int) -> Outcome:
+def attempt_packed(packed: bytes, threads: int, index: int) -> Outcome | LowerWell | NotRebuilt:
     try:
         job = _unpack(packed)[index]
         job.setting.potential.check()

@@ -4,26 +4,17 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from functools import partial
 from multiprocessing import current_process
+from typing import Any
 
 import numpy as np
 
 from flmc_theory.checks import InputError
-from flmc_theory.measuring.decomposition import estimated_seconds
 from flmc_theory.potentials.pickling import pack
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.study.cluster import on_cluster
 from flmc_theory.study.failures import cause
 from flmc_theory.study.folder import Folder
-from flmc_theory.study.jobs import (
-    MARGINALS,
-    Job,
-    LowerWell,
-    NotRebuilt,
-    Outcome,
-    Rows,
-    attempt,
-    attempt_packed,
-)
+from flmc_theory.study.jobs import Job, LowerWell, NotRebuilt, Outcome, Rows, attempt, attempt_packed
 from flmc_theory.study.options import Run
 from flmc_theory.study.progress import Reporter
 from flmc_theory.study.workers import in_processes
@@ -51,10 +42,9 @@ class Store:
         fingerprint = self._fingerprints.get(job.setting.potential)
         if not (self._folder and fingerprint):
             return None
-        if job.method in ("auto", "grid") and (
-            rows := self._folder.point(job.key(fingerprint, on_grid=True))
-        ):
-            return [row | {"seed": job.seed} for row in rows]
+        exact = self._folder.point(job.key(fingerprint, on_grid=True))
+        if exact and job.method in ("auto", "grid"):
+            return [row | {"seed": job.seed} for row in exact]
         return self._folder.point(job.key(fingerprint, on_grid=False))
 
     def keep(self, job: Job, rows: Rows) -> None:
@@ -93,23 +83,22 @@ def _outcomes_at_one_f_star(
     with closing(_computed(waiting, run, reporter)) as finishing, reporter.bar() as bar:
         task = bar.add_task("Computing", total=len(distinct), completed=len(outcomes))
         for index, outcome in finishing:
+            job = waiting[index]
+            if isinstance(outcome, NotRebuilt):
+                outcome = outcome.cause if run.scheduler else attempt(job, run.cores)
             if isinstance(outcome, LowerWell):
-                potential = waiting[index].setting.potential
-                potential.search_from(outcome.minima)
-                store.keep_wells(potential)
+                job.setting.potential.search_from(outcome.minima)
+                store.keep_wells(job.setting.potential)
                 return None
-            outcomes[waiting[index]] = outcome
+            outcomes[job] = outcome
             if not isinstance(outcome, str):
-                store.keep(waiting[index], outcome)
+                store.keep(job, outcome)
             bar.advance(task)
     return outcomes
 
 
-def _computed(jobs: list[Job], run: Run, reporter: Reporter) -> Generator[tuple[int, Outcome], None, None]:
-    seconds = sum(
-        estimated_seconds(job.setting, "monte-carlo" if job.method == MARGINALS else job.method, job.paths)
-        for job in jobs
-    )
+def _computed(jobs: list[Job], run: Run, reporter: Reporter) -> Generator[tuple[int, Any], None, None]:
+    seconds = sum(job.seconds for job in jobs)
     if run.scheduler:
         try:
             packed = pack(jobs)
@@ -123,17 +112,7 @@ def _computed(jobs: list[Job], run: Run, reporter: Reporter) -> Generator[tuple[
     workers = 1 if current_process().daemon else min(cores, len(jobs))  # a Pool's worker may start none
     if workers > 1 and (run.workers or seconds > WORTH_PROCESSES_SECONDS):
         try:
-            return _in_workers(jobs, pack(jobs), cores, workers)
+            return in_processes(partial(attempt_packed, pack(jobs), cores // workers), len(jobs), workers)
         except Exception as error:
             reporter.say(f"The potential cannot be sent to other processes ({cause(error)}); using this one.")
     return ((index, attempt(job, cores)) for index, job in enumerate(jobs))
-
-
-def _in_workers(
-    jobs: list[Job], packed: bytes, cores: int, workers: int
-) -> Generator[tuple[int, Outcome], None, None]:
-    with closing(
-        in_processes(partial(attempt_packed, packed, cores // workers), len(jobs), workers)
-    ) as finishing:
-        for index, outcome in finishing:
-            yield index, attempt(jobs[index], cores) if isinstance(outcome, NotRebuilt) else outcome
