@@ -3,12 +3,22 @@
 import difflib
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
 class InputError(ValueError):
     """Input that cannot be used. The command line prints the message and exits with status 2."""
+
+
+@contextmanager
+def refusing(lead: str, kind: type[Exception] = InputError) -> Iterator[None]:
+    """An error of this kind becomes an InputError that starts with `lead`."""
+    try:
+        yield
+    except kind as error:
+        raise InputError(f"{lead} {error.strerror if isinstance(error, OSError) else error}") from None
 
 
 def _refuse(name: str, value: Any, allowed: str) -> InputError:

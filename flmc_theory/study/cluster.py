@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from loky import BrokenProcessPool
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 from flmc_theory.study.failures import cause
 from flmc_theory.study.provenance import PYTHON, numerical_code
 from flmc_theory.study.workers import DIED, worker_process
@@ -42,11 +42,9 @@ def write_credentials(file: Path) -> None:
     comm = {"require-encryption": True, "default-scheme": "tls", "tls": tls}
     # Dask serves its status pages outside TLS, even with the dashboard off.
     no_pages: dict[str, Any] = {"http": {"routes": []}}
-    try:
-        with open(file, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as stream:
-            json.dump({"distributed": {"comm": comm, "scheduler": no_pages, "worker": no_pages}}, stream)
-    except OSError as error:
-        raise InputError(f"cannot create {file}: {error.strerror}") from None
+    create = partial(open, mode="x", encoding="utf-8", opener=partial(os.open, mode=0o600))
+    with refusing(f"cannot create {file}:", OSError), create(file) as stream:
+        json.dump({"distributed": {"comm": comm, "scheduler": no_pages, "worker": no_pages}}, stream)
 
 
 def on_cluster(

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 
 FORMAT_VERSION = 1
 POINTS = "points"
@@ -142,12 +142,8 @@ class Folder:
         _write_atomically(self.path / MANIFEST, json.dumps(record, indent=1).encode() + b"\n")
 
 
-@contextmanager
-def _reporting(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot use {path} as a results folder: {error.strerror}") from None
+def _reporting(path: Path) -> AbstractContextManager[None]:
+    return refusing(f"cannot use {path} as a results folder:", OSError)
 
 
 def _set_aside(file: Path) -> Path:

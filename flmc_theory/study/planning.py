@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import refusing
 from flmc_theory.measuring.decomposition import check_size
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
@@ -33,33 +33,24 @@ def resizer(potential: Potential) -> Callable[[int], Potential]:
 def plan(base: Setting, sweeps: list[Sweep], run: Run, resize: Callable[[int], Potential]) -> list[Point]:
     points = []
     for sweep in sweeps:
-        try:
+        with refusing(f"sweep {sweep.title!r}:"):
             settings = sweep.settings(base, resize)
-            paths = min(map(run.paths_for, settings))
-            for position, (setting, q) in enumerate(
-                zip(settings, sweep.orders(settings, run.q), strict=True)
-            ):
-                methods = _methods(setting, run.method, paths, f"{sweep.vary} = {sweep.values[position]:g}")
+            paths, orders = min(map(run.paths_for, settings)), sweep.orders(settings, run.q)
+            for position, (setting, q) in enumerate(zip(settings, orders, strict=True)):
+                methods = _methods(setting, run.method)
+                with refusing(f"at {sweep.vary} = {sweep.values[position]:g},"):
+                    for method in methods:
+                        check_size(setting, method, paths)
                 jobs = tuple(Job(setting, method, paths, run.seed, q, run.lambda_star) for method in methods)
                 points.append(Point(sweep, position, jobs))
-        except InputError as error:
-            raise InputError(f"sweep {sweep.title!r}: {error}") from None
     return points
 
 
-def _methods(setting: Setting, method: str, paths: int, place: str) -> tuple[str, ...]:
-    methods: tuple[str, ...] = (method,)
-    affordable = setting.steps <= MOST_CROSS_CHECKED_STEPS and setting.beta <= MOST_CROSS_CHECKED_BETA
+def _methods(setting: Setting, method: str) -> list[str]:
     if method == "auto" and not setting.separates:
-        methods = ("monte-carlo",)
-    elif method == "auto" and affordable:
-        methods = ("auto", "monte-carlo")
-    try:
-        for each in methods:
-            check_size(setting, each, paths)
-    except InputError as error:
-        raise InputError(f"at {place}, {error}") from None
-    return methods
+        return ["monte-carlo"]
+    affordable = setting.steps <= MOST_CROSS_CHECKED_STEPS and setting.beta <= MOST_CROSS_CHECKED_BETA
+    return ["auto", "monte-carlo"] if method == "auto" and affordable else [method]
 
 
 def marginals_job(base: Setting, run: Run) -> Job | None:

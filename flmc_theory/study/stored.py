@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from flmc_theory.assumptions.facts import Facts
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 from flmc_theory.study import tables
 from flmc_theory.study.folder import Folder, check_format
 from flmc_theory.study.sweeps import as_sweeps
@@ -48,10 +48,11 @@ def read_study(folder: Folder) -> tuple[pd.DataFrame, dict[str, Any], pd.DataFra
     with _naming(file):
         content = file.read_bytes()
         about = json.loads(content, object_hook=partial(_Record, file))
-    check_format(about, file)
-    with _naming(file):
+        check_format(about, file)
         if not folder.has_written(ABOUT, content):
             _check_about(about)
+            with refusing(f"{file} is damaged:"):
+                as_sweeps(about["sweeps"])
         shapes = about.pop("tables", {})
     frames = {}
     for name in [RESULTS] + [MARGINALS] * (folder.path / MARGINALS).exists():
@@ -75,30 +76,25 @@ class _Record(dict[str, Any]):
         self._file = file
 
     def __missing__(self, key: str) -> Any:
-        raise _Damaged(f"{self._file} is damaged: it has no {key}")
-
-
-class _Damaged(InputError):
-    """An error that already names its file."""
+        raise InputError(f"{self._file} is damaged: it has no {key}")
 
 
 @contextmanager
 def _naming(file: Path) -> Iterator[None]:
     try:
         yield
-    except _Damaged:
+    except InputError:  # it already names its file
         raise
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except ValueError as error:
-        raise _Damaged(f"{file} is damaged: {error}") from None
+        raise InputError(f"{file} is damaged: {error}") from None
 
 
 def _check_about(about: dict[str, Any]) -> None:
     for key, kind in (KINDS_IN_ABOUT | dict.fromkeys(RUN_IN_ABOUT, object)).items():
         if not isinstance(about[key], kind):
             raise ValueError(f"its {key} must be a {kind.__name__}; got {about[key]!r}")
-    as_sweeps(about["sweeps"])
 
 
 def _check_table(name: str, table: pd.DataFrame, shape: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 from flmc_theory.study.keys_and_numbers import table_of
 from flmc_theory.study.options import KEYS, read_options
 from flmc_theory.study.sweeps import Sweep, as_sweeps
@@ -12,20 +12,16 @@ from flmc_theory.study.sweeps import Sweep, as_sweeps
 
 def read_study_file(path: Path) -> tuple[dict[str, Any], list[Sweep] | None]:
     """The file's options, with the `folder` that its paths start from, and its sweeps if it has any."""
-    try:
+    unreadable, invalid = f"cannot read the study file {path}:", f"{path} is not valid TOML in UTF-8:"
+    with refusing(unreadable, OSError), refusing(invalid, ValueError):
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    with refusing(f"{path}:"):
         if loose := [key for key in document if key.lower() in KEYS]:
             raise InputError(f"{loose[0]} belongs under [setting]")
         plurals = {"settings": "setting", "sweeps": "sweep"}
         tables = table_of("a study file", document, ("setting", "sweep"), plurals)
         options = read_options(tables.get("setting", {}), "[setting]")
         sweeps = as_sweeps(tables["sweep"]) if "sweep" in tables else None
-    except OSError as error:
-        raise InputError(f"cannot read the study file {path}: {error.strerror}") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if "out" in options:
         options["out"] = path.parent / Path(options["out"]).expanduser()
     return options | {"folder": path.parent}, sweeps

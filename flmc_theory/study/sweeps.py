@@ -93,14 +93,12 @@ class Sweep:
         settings = []
         for value in self.values:
             numbers = start | ({} if self.vary == "q" else {self.vary: value})
-            try:
+            with checks.refusing(f"at {self.vary} = {value:g},"):
                 for name, formula in ties.items():
                     numbers[name] = _tied(name, formula, numbers, origin.time)
                 if self.hold == "time":
                     numbers |= self._holding_time(numbers, origin.time)
                 settings.append(_setting(numbers, resize))
-            except InputError as error:
-                raise InputError(f"at {self.vary} = {value:g}, {error}") from None
         return settings
 
     def orders(self, settings: list[Setting], q: float | None) -> list[float]:
@@ -175,10 +173,8 @@ def as_sweeps(raw: Any) -> list[Sweep]:
         raise InputError("a study needs at least one sweep; leave the sweeps out to get the default ones")
     sweeps: dict[str, Sweep] = {}
     for position, given in enumerate(listed, start=1):
-        try:
+        with checks.refusing(f"sweep {position}:"):
             sweep = given if isinstance(given, Sweep) else _from_table(given)
-        except InputError as error:
-            raise InputError(f"sweep {position}: {error}") from None
         name, copy = sweep.title, 1
         while name in sweeps:
             copy += 1

@@ -32,10 +32,8 @@ def parse_claims(raw: Mapping[str, Any] | None, measured: Iterable[str] = ()) ->
     for key, entries in raw.items():
         quantity = key if key in known else checks.choice("a claim's quantity", key, known)
         for entry in entries if isinstance(entries, list | tuple) else [entries]:
-            try:
+            with checks.refusing(f"claim on {quantity}:"):
                 claims.append(_claim(quantity, entry))
-            except InputError as error:
-                raise InputError(f"claim on {quantity}: {error}") from None
     return list(dict.fromkeys(claims))
 
 
