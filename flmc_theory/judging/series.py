@@ -20,10 +20,7 @@ def numbers(rows: pd.DataFrame, column: str) -> Array:
     """A column as floats, with NaN where it is empty or absent."""
     if column not in rows:
         return np.full(len(rows), math.nan)
-    cells = rows[column]
-    return np.asarray(
-        cells if cells.dtype.kind in "fi" else pd.to_numeric(cells, errors="coerce"), dtype=float
-    )
+    return np.asarray(pd.to_numeric(rows[column], errors="coerce"), dtype=float)
 
 
 def texts(rows: pd.DataFrame, column: str) -> list[str]:

@@ -29,14 +29,11 @@ def render(
     results: pd.DataFrame,
     verdicts: Sequence[Verdict],
     about: Mapping[str, Any],
-    *,
-    width: float | None = None,
-    font_size: float | None = None,
-    panels: selection.Panels = None,
     marginals: pd.DataFrame | None = None,
+    panels: selection.Panels = None,
+    **page: float | None,
 ) -> dict[str, bytes]:
     """The files by name. `width` (inches), `font_size` (points) and `panels` (sweeps) shape the figures."""
-    page: dict[str, Any] = {"width": width, "font_size": font_size}
     sweeps = selection.chosen_sweeps(results, panels)
     names = [name for name in catalog.FIGURES if selection.sweeps_in(name, sweeps)] or ["terms"]
     drawn = {name: figures.study_figure(results, name, panels=panels, **page) for name in names}

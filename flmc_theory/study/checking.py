@@ -19,13 +19,11 @@ from flmc_theory.study.jobs import Job, Outcome, Rows
 from flmc_theory.study.options import POTENTIAL_KEYS, Run, overridden, read_options, setting_of
 from flmc_theory.study.progress import Reporter
 from flmc_theory.study.provenance import versions
-from flmc_theory.study.record import OUTPUTS, Study, load
+from flmc_theory.study.record import OUTPUTS, Study
 from flmc_theory.study.running import outcomes_of
 from flmc_theory.study.study_file import read_study_file
 from flmc_theory.study.sweeps import Sweep, as_sweeps
 from flmc_theory.theorems.bound import with_bound
-
-__all__ = ["Study", "check", "load", "run_study"]
 
 
 def check(
@@ -73,7 +71,7 @@ def run_study(
 ) -> Study:
     run, resize = Run.of(options), planning.resizer(base.potential)
     base.potential.search_from(base.start[None])
-    assumptions = audit(base.potential, base.alpha, beta=base.beta).to_dict()
+    audit(base.potential, base.alpha, base.beta)  # it refuses given constants that do not hold
     notices: list[str] = []  # held back, so that a refusal is the only line
     if sweeps is None:
         sweeps = as_sweeps(default_sweeps(base, resize, run.method, notices.append))
@@ -93,7 +91,7 @@ def run_study(
         "seed": run.seed,
         "q": run.q,
         "lambda_star": run.lambda_star,
-        "audit": assumptions,
+        "audit": None,  # once f* can fall no further
         "sweeps": [sweep.to_dict() for sweep in sweeps],
     }
     with sole_writer(options["out"]) if "out" in options else nullcontext() as folder:
@@ -102,7 +100,7 @@ def run_study(
         for notice in notices:
             reporter.say(notice)
         outcomes = outcomes_of(jobs, run, folder, reporter)
-        about["audit"] = audit(base.potential, base.alpha, beta=base.beta).to_dict()  # f* may have fallen
+        about["audit"] = audit(base.potential, base.alpha, base.beta).to_dict()
         marginals = outcomes[comparison] if comparison else None
         if isinstance(marginals, str):
             about["marginals_error"], marginals = marginals, None

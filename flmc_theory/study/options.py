@@ -1,7 +1,7 @@
 """The options that the command line and a study file's [setting] share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,23 @@ from flmc_theory import checks
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import METHODS
 from flmc_theory.potentials.loading import load_potential
-from flmc_theory.potentials.potential import Potential
 from flmc_theory.setting import Setting
 from flmc_theory.study.keys_and_numbers import SYMBOLS, number, table_of
 
 SOURCES = ("potential", "formula", "data")
 POTENTIAL_KEYS = (*SOURCES, "target", "params")
 SETTING_KEYS = ("alpha", "beta", "eta", "steps", "x0", "batch_size", "sampler")
-RUN_KEYS = ("q", "lambda_star", "method", "paths", "seed", "workers", "scheduler")
+RUN_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "q": checks.order,
+    "lambda_star": lambda value: checks.positive("lambda_star", value),
+    "method": lambda value: checks.choice("method", value.replace("_", "-"), METHODS),
+    "paths": lambda value: checks.whole("paths", value),
+    "seed": lambda value: checks.whole("seed", value, at_least=0, at_most=2**63 - 1),
+    "workers": lambda value: checks.whole("workers", value),
+    "scheduler": str,
+}
 TEXT_KEYS = (*SOURCES, "target", "sampler", "method", "scheduler", "out")
-KEYS = (*POTENTIAL_KEYS, "dim", *SETTING_KEYS, *RUN_KEYS, "out")
+KEYS = (*POTENTIAL_KEYS, "dim", *SETTING_KEYS, *RUN_CHECKS, "out")
 PATHS = 10_000
 COUPLED_PATHS = 2_000  # X3 costs a thousand times more per step where coordinates are coupled
 
@@ -37,19 +44,6 @@ class Run:
     workers: int | None = None
     scheduler: str | None = None
 
-    def __post_init__(self) -> None:
-        rules: dict[str, Callable[[Any], Any]] = {
-            "q": checks.order,
-            "lambda_star": lambda value: checks.positive("lambda_star", value),
-            "method": lambda value: checks.choice("method", str(value).replace("_", "-"), METHODS),
-            "paths": lambda value: checks.whole("paths", value),
-            "seed": lambda value: checks.whole("seed", value, at_least=0, at_most=2**63 - 1),
-            "workers": lambda value: checks.whole("workers", value),
-        }
-        for name, rule in rules.items():
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, rule(getattr(self, name)))
-
     @property
     def cores(self) -> int:
         return self.workers or cpu_count()
@@ -59,7 +53,7 @@ class Run:
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Run":
-        return cls(**{field.name: options[field.name] for field in fields(cls) if field.name in options})
+        return cls(**{name: check(options[name]) for name, check in RUN_CHECKS.items() if name in options})
 
 
 def read_options(raw: Any, what: str = "the options") -> dict[str, Any]:
@@ -109,9 +103,6 @@ def overridden(options: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict
     return merged
 
 
-def potential_of(options: Mapping[str, Any]) -> Potential:
-    return load_potential(**{key: options.get(key) for key in (*POTENTIAL_KEYS, "dim", "folder")})
-
-
 def setting_of(options: Mapping[str, Any]) -> Setting:
-    return Setting(potential_of(options), **{key: options[key] for key in SETTING_KEYS if key in options})
+    potential = load_potential(**{key: options.get(key) for key in (*POTENTIAL_KEYS, "dim", "folder")})
+    return Setting(potential, **{key: options[key] for key in SETTING_KEYS if key in options})

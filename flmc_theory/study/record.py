@@ -99,16 +99,9 @@ class Study:
         """
         from flmc_theory.report import page
 
-        drawn = page.render(
-            self.results,
-            self.judged,
-            self.about,
-            width=width,
-            font_size=font_size,
-            panels=panels,
-            marginals=self.marginals,
-        )
-        if suffix := fitting_suffix(width, font_size, panels):
+        fitting: dict[str, Any] = {"width": width, "font_size": font_size, "panels": panels}
+        drawn = page.render(self.results, self.judged, self.about, self.marginals, **fitting)
+        if suffix := fitting_suffix(**fitting):
             figures = [Path(name) for name in drawn if Path(name).suffix in (".png", ".pdf")]
             files = {file.stem + suffix + file.suffix: drawn[file.name] for file in figures}
         else:

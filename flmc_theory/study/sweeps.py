@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks, formulas
+from flmc_theory.assumptions.facts import PARAMETERS
 from flmc_theory.checks import InputError
 from flmc_theory.measuring.fact_finding import default_q
 from flmc_theory.potentials.potential import Potential
@@ -17,8 +18,7 @@ from flmc_theory.study.keys_and_numbers import name_of, number, table_of
 from flmc_theory.study.options import SETTING_KEYS, read_options
 from flmc_theory.theorems.claims import parse_claims
 
-VARIABLES = ("eta", "steps", "beta", "dim", "alpha", "q", "batch_size")
-TIEABLE = ("eta", "steps", "beta", "dim", "alpha", "batch_size")
+TIEABLE = tuple(name for name in PARAMETERS if name != "q")
 WHOLE = ("steps", "dim", "batch_size")
 TIE_NAMES = ("eta", "steps", "k", "t", "beta", "dim", "d", "alpha", "batch_size")
 MOST_POINTS = 2_000
@@ -42,7 +42,7 @@ class Sweep:
     setting: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        vary = name_of("vary", self.vary, VARIABLES)
+        vary = name_of("vary", self.vary, PARAMETERS)
         unmoved = {"k": "steps", "t": "time"} | ({"eta": "steps"} if vary == "steps" else {})
         own = table_of("a sweep's setting", self.setting or {}, ("dim", *SETTING_KEYS, "q"))
         checked = {
@@ -78,24 +78,19 @@ class Sweep:
         return f"{self.vary} at fixed {self.hold}" if self.vary == "eta" or self.hold == "time" else self.vary
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {each.name: getattr(self, each.name) for each in fields(self)}
-        return plain | {"name": self.title, "values": list(self.values)}
+        return vars(self) | {"name": self.title, "values": list(self.values)}
 
     def settings(self, base: Setting, resize: Callable[[int], Potential]) -> list[Setting]:
         """The setting at each value. `resize` gives the base potential in another dimension."""
         start = {name: getattr(base, name) for name in ("dim", *SETTING_KEYS)}
         start |= {name: value for name, value in self.setting.items() if name != "q"}
         origin = _setting(start, resize)
-        ties = {
-            name: formulas.evaluator(formulas.parse(text, TIE_NAMES), TIE_NAMES)
-            for name, text in self.tie.items()
-        }
         settings = []
         for value in self.values:
             numbers = start | ({} if self.vary == "q" else {self.vary: value})
             with checks.refusing(f"at {self.vary} = {value:g},"):
-                for name, formula in ties.items():
-                    numbers[name] = _tied(name, formula, numbers, origin.time)
+                for name, text in self.tie.items():
+                    numbers[name] = _tied(name, text, numbers, origin.time)
                 if self.hold == "time":
                     numbers |= self._holding_time(numbers, origin.time)
                 settings.append(_setting(numbers, resize))
@@ -148,7 +143,8 @@ def _checked_value(vary: str, value: Any) -> float:
     return checks.stable_index(value) if vary == "alpha" else checks.positive(vary, value)
 
 
-def _tied(name: str, formula: Callable[..., Any], numbers: dict[str, Any], time: float) -> float:
+def _tied(name: str, text: str, numbers: dict[str, Any], time: float) -> float:
+    formula = formulas.evaluator(formulas.parse(text, TIE_NAMES), TIE_NAMES)
     known = numbers | {"k": numbers["steps"], "d": numbers["dim"], "t": time}
     with np.errstate(all="ignore"):
         value = float(formula(*(np.asarray(known[each], dtype=float) for each in TIE_NAMES)))

@@ -3,7 +3,7 @@
 import os
 import signal
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -48,15 +48,13 @@ def in_processes(
     """
     lifeline, held_end = Pipe(duplex=False)
     stretches = [deque(range(n * count // workers, (n + 1) * count // workers)) for n in range(workers)]
-    pools: dict[int, ProcessPoolExecutor] = {}
+    pools: dict[int, ProcessPoolExecutor] = defaultdict(lambda: worker_process(lifeline))
     running: dict[Future[Any], tuple[int, int]] = {}
 
     def keep_busy(worker: int) -> None:
         if not any(stretches):
             return
         index = stretches[worker].popleft() if stretches[worker] else max(stretches, key=len).pop()
-        if worker not in pools:
-            pools[worker] = worker_process(lifeline)
         running[pools[worker].submit(work, index)] = worker, index
 
     try:

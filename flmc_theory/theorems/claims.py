@@ -12,10 +12,8 @@ from flmc_theory.theorems.theorem import Inequality, Part, Theorem
 
 VANISHES = "vanishes"
 # Each name that a formula may use, with the fact that it stands for.
-NAMES = (
-    {name: name for name in (*PARAMETERS, "gamma", "M", "m", "b", "c")}
-    | {"k": "steps", "d": "dim", "t": "time", "lambda": "lambda_star"}
-)  # fmt: skip
+NAMES = {name: name for name in (*PARAMETERS, "gamma", "M", "m", "b", "c")}
+NAMES |= {"k": "steps", "d": "dim", "t": "time", "lambda": "lambda_star"}
 _KEYS = ("bound", "formula", "up_to_constant", "depends_on")
 
 
