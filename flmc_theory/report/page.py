@@ -1,8 +1,8 @@
 """Everything made from a study's tables: the figures, the LaTeX table and one self-contained page."""
 
-import base64
 import math
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,7 +22,6 @@ MARGINALS_CAPTION = (
     "The distribution function of each coordinate under FLA and under π, from simulated quantiles. "
     "On this vertical scale a normal law is a straight line, and heavy tails bend away from it."
 )
-_EXPONENT = re.compile(r"\^(?:\{(.*?)\}|(−?\d+\.\d+))")
 
 
 def render(
@@ -50,12 +49,7 @@ def render(
     }
     loader = jinja2.PackageLoader("flmc_theory.report", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {
-        "shown": _shown,
-        "powers": _powers,
-        "counted": counted,
-        "base64": base64.b64encode,
-    }
+    environment.filters |= {"shown": _shown, "typeset": _typeset, "counted": counted, "base64": b64encode}
     environment.globals |= {"catalog": catalog, "tables": tables, "reasons": reasons, "symbols": SYMBOLS}
     html = environment.get_template("page.html.jinja").render(
         about=about,
@@ -86,6 +80,6 @@ def _shown(value: Any, style: str = ".6g") -> str:
     return "" if value is None else str(value)
 
 
-def _powers(text: str) -> Markup:
-    """Typesets the exponents of our own text. Users' formulas are never passed through it."""
-    return Markup(_EXPONENT.sub(r"<sup>\1\2</sup>", str(escape(text))))
+def _typeset(formula: str) -> Markup:
+    """A theorem's formula, in which ^{…} marks an exponent."""
+    return Markup(re.sub(r"\^\{(.*?)\}", r"<sup>\1</sup>", str(escape(formula))))

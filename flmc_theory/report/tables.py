@@ -55,7 +55,7 @@ def verdict_briefly(found: Verdict) -> str:
     return "" if found.theorem is NO_BOUND else "n/a" if found.verdict == NOT_APPLICABLE else found.verdict
 
 
-def measured_briefly(found: Verdict) -> str:
+def measured_briefly(found: Verdict, power_layout: str = "{}^{}{}") -> str:
     """The behaviour in a table cell: "η^1.00", "→ 0.49", "exp(−0.16 t)" or "∞"."""
     trend = found.trend
     if trend.behaviour == "decays":
@@ -65,7 +65,7 @@ def measured_briefly(found: Verdict) -> str:
     if math.isnan(trend.exponent.value):
         return BEHAVIOURS[trend.behaviour][1]
     style, doubt = (".2f", "") if trend.exponent.width <= 0.5 else (".1f", "?")
-    return f"{found.sweep.axis.variable}^{number(trend.exponent.value, style)}{doubt}"
+    return power_layout.format(found.sweep.axis.variable, number(trend.exponent.value, style), doubt)
 
 
 def grid(verdicts: Sequence[Verdict]) -> list[tuple[Verdict, list[Verdict | None]]]:
