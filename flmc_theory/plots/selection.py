@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from toolz import groupby
 
 from flmc_theory import checks
 from flmc_theory.checks import InputError
@@ -27,10 +28,7 @@ def chosen_sweeps(results: Any, names: Panels) -> list[SweepTable]:
         raise InputError("results must hold at least one sweep; got an empty table")
     if not names:
         return sweeps
-    known: dict[str, list[SweepTable]] = {}
-    for sweep in sweeps:
-        known.setdefault(sweep.axis.vary, []).append(sweep)
-    known |= {sweep.name: [sweep] for sweep in sweeps}
+    known = groupby(lambda sweep: sweep.axis.vary, sweeps) | {sweep.name: [sweep] for sweep in sweeps}
     aliases = {"k": "steps", "d": "dim"}
     typed = [name if name in known else aliases.get(name, name) for name in np.atleast_1d(names).tolist()]
     found = [known.get(name) or known[checks.choice("panel", name, known)] for name in typed]

@@ -6,11 +6,12 @@ import unicodedata
 from collections.abc import Sequence
 
 from pylatexenc.latexencode import unicode_to_latex
+from toolz import groupby
 
 from flmc_theory.judging.verdicts import NO_BOUND, Verdict
 from flmc_theory.quantities import catalog
 from flmc_theory.report.reasons import behaviour, decimals, sentences
-from flmc_theory.report.tables import bound_label, grouped
+from flmc_theory.report.tables import bound_label
 
 # pylatexenc has commands for these too, but they need packages or another font encoding.
 _LACKING = re.compile("[^ -~À-ž α-ω→∞−·≤≥–—“”]|[|ÐÞðþĄąĐđĘęĦħĮįŉŊŋŦŧŲų]")
@@ -58,7 +59,7 @@ def _line(found: Verdict) -> str:
 def verdict_table(verdicts: Sequence[Verdict]) -> str:
     """A `tabular` per sweep. It needs the booktabs package alone."""
     lines = [r"% Needs \usepackage{booktabs}. One table per sweep."]
-    for sweep, rows in grouped(verdicts, lambda each: each.sweep).items():
+    for sweep, rows in groupby(lambda each: each.sweep, verdicts).items():
         caveats = dict.fromkeys(note for each in rows for note in sentences(each, "circular", "if-violated"))
         lines += [
             "",

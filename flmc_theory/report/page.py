@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
+from toolz import groupby
 
 from flmc_theory.formatting import counted, number
 from flmc_theory.judging.series import SYMBOLS
@@ -56,7 +57,7 @@ def render(
         theorems=THEOREMS,
         verdicts=verdicts,
         findings=summary.findings(verdicts, results),
-        sweeps=tables.grouped(verdicts, lambda each: each.sweep),
+        sweeps=groupby(lambda each: each.sweep, verdicts),
         heading=annotations.heading,
         pictures=[(name, drawn[name].get_figwidth(), files[f"{name}.png"], captions[name]) for name in drawn],
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from toolz import groupby
 
 from flmc_theory.formatting import counted, listed, number
 from flmc_theory.judging.rules import CONSTANT_GROWS, INCONCLUSIVE, LOOSE, NOT_APPLICABLE, SHARP, VIOLATED
@@ -13,7 +14,6 @@ from flmc_theory.judging.series import numbers, texts, without_number
 from flmc_theory.judging.verdicts import Verdict
 from flmc_theory.quantities import catalog
 from flmc_theory.report.reasons import UNCONFIRMED, behaviour, opening, reason, sentences
-from flmc_theory.report.tables import grouped
 from flmc_theory.theorems import THEOREMS
 from flmc_theory.theorems.theorem import sum_of
 
@@ -43,7 +43,7 @@ def headlines(verdicts: Sequence[Verdict], results: pd.DataFrame) -> list[str]:
 
 def findings(verdicts: Sequence[Verdict], results: pd.DataFrame) -> list[Finding]:
     published = [each for each in verdicts if each.theorem in THEOREMS]
-    by_inequality = grouped(published, lambda each: each.inequality)
+    by_inequality = groupby(lambda each: each.inequality, published)
     inequalities = [each for theorem in THEOREMS for each in theorem.inequalities if each in by_inequality]
     return [
         *_claims([each for each in verdicts if each.is_claim]),
@@ -62,7 +62,7 @@ def _by_outcome(verdicts: Iterable[Verdict]) -> dict[str, list[Verdict]]:
         rateless = each.inequality.vanishes or (each.inequality.fixed and not each.is_claim)
         return HOLDS if each.tests_no_rate or (rateless and each.verdict in (SHARP, LOOSE)) else each.verdict
 
-    groups = grouped(verdicts, outcome)
+    groups = groupby(outcome, verdicts)
     return {name: groups[name] for name in OUTCOMES if name in groups}
 
 
@@ -71,7 +71,7 @@ def _limits(verdicts: Iterable[Verdict]) -> str:
 
 
 def _claims(claims: Sequence[Verdict]) -> Iterator[Finding]:
-    groups = list(grouped(claims, lambda each: (each.sweep, each.quantity)).values())
+    groups = list(groupby(lambda each: (each.sweep, each.quantity), claims).values())
     groups.sort(key=lambda group: min(map(list(OUTCOMES).index, _by_outcome(group))))
     for group in groups[:MOST_CLAIM_LINES]:
         first, outcomes = group[0], _by_outcome(group)
@@ -88,9 +88,8 @@ def _claims(claims: Sequence[Verdict]) -> Iterator[Finding]:
 
 def _hypotheses(main: Sequence[Verdict]) -> Iterator[Finding]:
     """Where each theorem's main inequality could not be judged."""
-    groups = grouped(
-        (each for each in main if each.failed), lambda each: (each.failed, each.verdict == NOT_APPLICABLE)
-    )
+    failing = [each for each in main if each.failed]
+    groups = groupby(lambda each: (each.failed, each.verdict == NOT_APPLICABLE), failing)
     for (_, wholly), group in groups.items():
         titles = [theorem.title for theorem in THEOREMS if any(each.theorem is theorem for each in group)]
         everywhere = {each.sweep for each in group} == {each.sweep for each in main}
@@ -111,7 +110,7 @@ def _inequality(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
         where = "wherever it applies" if any(each.failed for each in verdicts) else "at every point measured"
         yield Finding(HOLDS, f"{title} holds for {listed(each.quantity for each in judged)} {where}.", margin)
     for name, group in outcomes.items():
-        limits = list(grouped(group, lambda each: each.sweep.title).items())[:4]
+        limits = list(groupby(lambda each: each.sweep.title, group).items())[:4]
         cases = "; ".join(f"{listed(each.quantity for each in same)} as {limit}" for limit, same in limits)
         if name == LOOSE:
             yield Finding(

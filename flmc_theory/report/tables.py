@@ -1,10 +1,11 @@
 """The verdicts as tables: in full, and at a glance with a column per sweep."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
+from toolz import groupby
 
 from flmc_theory.formatting import number
 from flmc_theory.judging.rules import NOT_APPLICABLE
@@ -12,15 +13,6 @@ from flmc_theory.judging.slopes import Slope
 from flmc_theory.judging.verdicts import NO_BOUND, Verdict
 from flmc_theory.quantities import catalog
 from flmc_theory.report.reasons import BEHAVIOURS, behaviour, reason
-
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(verdicts: Iterable[Verdict], key: Callable[[Verdict], Key]) -> dict[Key, list[Verdict]]:
-    groups: dict[Key, list[Verdict]] = {}
-    for verdict in verdicts:
-        groups.setdefault(key(verdict), []).append(verdict)
-    return groups
 
 
 def full_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
@@ -70,12 +62,10 @@ def measured_briefly(found: Verdict, power_layout: str = "{}^{}{}") -> str:
 
 def grid(verdicts: Sequence[Verdict]) -> list[tuple[Verdict, list[Verdict | None]]]:
     """For each quantity and bound, one of its verdicts and then that of each sweep."""
-    order, sweeps = (
-        catalog.in_order(each.quantity for each in verdicts),
-        grouped(verdicts, lambda each: each.sweep),
-    )
+    order = catalog.in_order(each.quantity for each in verdicts)
+    sweeps = dict.fromkeys(each.sweep for each in verdicts)
     in_order = sorted(verdicts, key=lambda each: order.index(each.quantity))
-    rows = grouped(in_order, lambda each: (each.quantity, each.theorem, each.inequality)).values()
+    rows = groupby(lambda each: (each.quantity, each.theorem, each.inequality), in_order).values()
     return [
         (row[0], [next((each for each in row if each.sweep is sweep), None) for sweep in sweeps])
         for row in rows
@@ -89,5 +79,5 @@ def short_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
         return ", ".join(filter(None, (verdict_briefly(found), measured_briefly(found)))) if found else ""
 
     rows = [[first.quantity, bound_label(first), *map(cell, cells)] for first, cells in grid(verdicts)]
-    headings = [sweep.heading for sweep in grouped(verdicts, lambda each: each.sweep)]
+    headings = [sweep.heading for sweep in dict.fromkeys(each.sweep for each in verdicts)]
     return pd.DataFrame(rows, columns=["quantity", "bound", *headings])
