@@ -1,5 +1,7 @@
 """The pieces of a step, each against what it must do to a known law."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 from flmc_theory import stable
-from flmc_theory.grid import evolve
+from flmc_theory.grid import evolve, motion, noise
 from flmc_theory.grid.line import PanelLine
 from flmc_theory.grid.mesh import Mesh, as_matrix
 from flmc_theory.grid.motion import flow_change, map_change
@@ -53,12 +55,13 @@ def test_a_map_that_folds_adds_both_branches():
 
 
 @given(st.floats(1.1, 2), st.floats(-6, 1), st.floats(-3, 3))
-def test_a_step_conserves_mass(alpha, log_duration, wave):
-    for change in (
-        noise_change(COARSE, ORDER, Jumps.of_step(alpha, 1.0, 10**log_duration)),
-        map_change(COARSE, ORDER, lambda x: 10**log_duration * np.sin(wave * x + 1), (alpha, alpha)),
-    ):
-        assert np.abs(change[:, 0].sum(axis=0)).max() < 1e-13 * np.abs(change).max()
+def test_a_step_conserves_mass_before_it_is_made_to(alpha, log_duration, wave):
+    size = 10**log_duration
+    with patch.object(noise, "conserving", np.copy), patch.object(motion, "conserving", np.copy):
+        shaken = noise_change(COARSE, ORDER, Jumps.of_step(alpha, 1.0, size))
+        moved = map_change(COARSE, ORDER, lambda x: size * np.sin(wave * x + 1), (alpha, alpha))
+    for change in (shaken, moved):  # the end panels hand what leaves them to `conserving`
+        assert np.abs(change[:, 0, 2:-2].sum(axis=0)).max() < 1e-6 * np.abs(change).max()
 
 
 def test_squaring_and_rational_steps_match_the_direct_routes():

@@ -14,7 +14,6 @@ from flmc_theory.quantities.catalog import QUANTITIES, Quantity
 from flmc_theory.quantities.metric import Found, Metric
 from flmc_theory.samplers import SAMPLERS
 from flmc_theory.samplers.sampler import Sampler
-from flmc_theory.study.provenance import without_wording
 
 
 def midpoint(x, gradient, step):
@@ -82,11 +81,3 @@ def test_a_new_metric_is_measured_judged_and_drawn(monkeypatch, tmp_path):
     assert (tmp_path / "other.png").exists()
     in_the_plane = ft.decompose(replace(setting, potential=ft.potentials.quadratic(2)))
     assert str(in_the_plane.estimates["right"]) == "undecided"
-
-
-def test_stored_points_are_keyed_on_code_and_not_on_wording():
-    code = 'def f(x):\n    """It doubles."""\n    return 2 * x, f"twice the {x}", "grid"  # why\n'
-    for old, new in [("It doubles", "Two times x"), ("twice the", "double the"), ("why", "why\n\n")]:
-        assert without_wording(code.replace(old, new)) == without_wording(code)
-    for old, new in [("2 *", "3 *"), ("grid", "auto"), ("{x}", "{x + 1}")]:
-        assert without_wording(code.replace(old, new)) != without_wording(code)

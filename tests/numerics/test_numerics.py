@@ -10,12 +10,18 @@ from flmc_theory.numerics.table import Table
 
 @given(st.floats(0.1, 20), st.floats(-3, 3))
 def test_a_table_matches_its_function_even_across_a_jump(frequency, jump_at):
+    asked = []
+
     def function(x):
+        asked.extend(x)
         return np.sin(frequency * x) + (x > jump_at)
 
     table = Table(function, lambda x, _: np.full_like(x, 5e-10), 1e-6, 4, lambda width: 16 * width)
     x = np.r_[np.linspace(-9, 9, 2001), jump_at + np.linspace(-1e-3, 1e-3, 101), 0, 1e-12]
     np.testing.assert_allclose(table(x), function(x), rtol=0, atol=1e-9)
+    asked.clear()
+    table(np.linspace(-4, 4, 1000))
+    assert len(asked) < 10  # the cells give the values, but for the one across the jump
 
 
 @given(st.floats(0.01, 3))
