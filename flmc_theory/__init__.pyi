@@ -1,39 +1,21 @@
-from . import plots, potentials, stable
-from .assumptions.audit import audit
-from .checks import InputError
-from .estimate import Estimate
-from .grid.gap import spectral_gap
-from .grid.laws import exact_law
-from .measuring.distance import wasserstein
-from .montecarlo.law import Law
-from .montecarlo.simulation import simulate
-from .potentials.potential import Potential
-from .processes.fractional_drift import fractional_drift
-from .setting import Setting
-from .study.checking import check
-from .study.record import load
-from .study.sweeps import Sweep
-from .theorems.bound import bound, decompose
+from . import plots as plots
+from . import potentials as potentials
+from . import stable as stable
+from .assumptions.audit import audit as audit
+from .checks import InputError as InputError
+from .estimate import Estimate as Estimate
+from .grid.gap import spectral_gap as spectral_gap
+from .grid.laws import exact_law as exact_law
+from .measuring.distance import wasserstein as wasserstein
+from .montecarlo.law import Law as Law
+from .montecarlo.simulation import simulate as simulate
+from .potentials.potential import Potential as Potential
+from .processes.fractional_drift import fractional_drift as fractional_drift
+from .setting import Setting as Setting
+from .study.checking import check as check
+from .study.record import load as load
+from .study.sweeps import Sweep as Sweep
+from .theorems.bound import bound as bound
+from .theorems.bound import decompose as decompose
 
 __version__: str
-__all__ = [
-    "Estimate",
-    "InputError",
-    "Law",
-    "Potential",
-    "Setting",
-    "Sweep",
-    "audit",
-    "bound",
-    "check",
-    "decompose",
-    "exact_law",
-    "fractional_drift",
-    "load",
-    "plots",
-    "potentials",
-    "simulate",
-    "spectral_gap",
-    "stable",
-    "wasserstein",
-]
