@@ -26,6 +26,11 @@ def as_floats(name: str, values: Any, allow_infinite: bool = False) -> Array:
     return array
 
 
+def max_norm(vectors: Array) -> Array:
+    """Each row's largest coordinate. NumPy is slow to reduce short rows, so those go column by column."""
+    return np.abs(vectors.T, order="C").max(axis=0)
+
+
 def in_row_order_of(table: Any, name: str, column: Any) -> Any:
     """`column`, matched to the rows of `table` by their labels where both are pandas objects."""
     if not (hasattr(table, "iloc") and hasattr(column, "iloc")) or column.index.equals(table.index):

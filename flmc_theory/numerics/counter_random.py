@@ -38,15 +38,9 @@ def signed_level(bits: Any) -> float:
 
 @compiled()
 def keys_of(seed_word: Any, indices: Array) -> Array:
-    keys = np.empty(len(indices), np.uint64)
-    for i in range(len(indices)):
-        keys[i] = key_of(seed_word, indices[i])
-    return keys
+    return np.array([key_of(seed_word, index) for index in indices])
 
 
 @compiled()
 def signed_levels(stream_keys: Array, counter_keys: Array) -> Array:
-    levels = np.empty(len(stream_keys))
-    for i in range(len(levels)):
-        levels[i] = signed_level(scramble(stream_keys[i] + counter_keys[i]))
-    return levels
+    return np.array([signed_level(scramble(word)) for word in stream_keys + counter_keys])

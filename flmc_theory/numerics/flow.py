@@ -4,13 +4,14 @@ SciPy's solvers share one step among all points, and here a far point may move 1
 rest, so only their tableaux are used.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
 from scipy.integrate import BDF, DOP853, RK23
 
-from flmc_theory.arrays import Array, Function
+from flmc_theory.arrays import Array, Function, max_norm
 from flmc_theory.checks import InputError
 from flmc_theory.numerics.compiling import compiled
 from flmc_theory.numerics.table import Parts, Table, look_up
@@ -31,9 +32,8 @@ class CannotFollow(InputError):
 @register_jitable
 def _excess(error: Any, speed: Any, step: Any, duration: float, length: float, tolerance: float) -> Any:
     """A step's error over what is allowed. Along a fast stretch, an error in place is a small one in time."""
-    return np.fmin(
-        error / (tolerance * length + speed * np.minimum(tolerance * duration, 1e-3 * step)), np.inf
-    )
+    allowed = tolerance * length + speed * np.minimum(tolerance * duration, 1e-3 * step)
+    return np.fmin(error / allowed, np.inf)
 
 
 @register_jitable
@@ -49,14 +49,13 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
     here, left = out.copy(), np.full(len(out), float(duration))
     with np.errstate(all="ignore"):
         slope = velocity(here)
-        step = np.minimum(left, 0.5 * (length + _size(here)) / _size(slope))
+        step = np.minimum(left, 0.5 * (length + max_norm(here)) / max_norm(slope))
         for rounds in range(_MOST_ROUNDS):
             if not len(active):
                 return out
             # In a steep valley, explicit steps stay short however little the point moves.
-            if here.shape[1] > 1 and min(rounds, (left / step).max()) > _ROUNDS_PER_IMPLICIT_SOLVE * len(
-                active
-            ):
+            implicit_cost = _ROUNDS_PER_IMPLICIT_SOLVE * len(active)
+            if here.shape[1] > 1 and min(rounds, (left / step).max()) > implicit_cost:
                 for row, point, time in zip(active, here, left, strict=True):
                     out[row] = _implicit_flow(velocity, point, time, tolerance * length)
                 return out
@@ -65,14 +64,14 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
             for stage, weights in enumerate(tableau, start=1):
                 there = here + step[:, None] * np.einsum("s,snd->nd", weights[:stage], stages[:stage])
                 stages[stage] = velocity(there)
-            error = step * _size(np.einsum("s,snd->nd", error_weights, stages))
-            speed = np.minimum(_size(slope), _size(stages[-1]))
-            error = np.maximum(error - 4e-16 * _size(here), 0)  # below rounding there is nothing to gain
+            error = step * max_norm(np.einsum("s,snd->nd", error_weights, stages))
+            speed = np.minimum(max_norm(slope), max_norm(stages[-1]))
+            error = np.maximum(error - 4e-16 * max_norm(here), 0)  # below rounding there is nothing to gain
             excess = _excess(error, speed, step, duration, length, tolerance)
             if here.shape[1] == 1:  # on a line nothing passes a rest point, so close in on it
                 turned = (stages[:, :, 0] * slope[:, 0] < 0).any(axis=0)
                 excess[turned] = _OVERSHOT
-                left[turned & (step * _size(slope) < tolerance * length + 4e-16 * _size(here))] = 0
+                left[turned & (step * max_norm(slope) < tolerance * length + 4e-16 * max_norm(here))] = 0
             accepted = excess <= 1
             left = np.where(accepted, left - step, left)
             here[accepted], slope = there[accepted], np.where(accepted[:, None], stages[-1], slope)
@@ -85,16 +84,14 @@ def flow(velocity: Function, x: Array, duration: float, length: float, tolerance
 
 def _implicit_flow(velocity: Function, start: Array, duration: float, error: float) -> Array:
     solver = BDF(lambda _, x: velocity(x.T).T, 0, start, duration, rtol=1e-6, atol=error, vectorized=True)
-    for _ in range(_MOST_IMPLICIT_STEPS):
-        try:
+    with suppress(ValueError):  # the velocity is not finite
+        for _ in range(_MOST_IMPLICIT_STEPS):
             solver.step()
-        except ValueError:  # the velocity is not finite
-            break
-        if solver.status == "finished":
-            return solver.y
-        if solver.status == "failed":
-            break
-    raise _cannot_follow(start)
+            if solver.status != "running":
+                break
+    if solver.status != "finished":
+        raise _cannot_follow(start)
+    return solver.y
 
 
 def _cannot_follow(x: Array) -> CannotFollow:
@@ -104,14 +101,9 @@ def _cannot_follow(x: Array) -> CannotFollow:
     )
 
 
-def _size(vectors: Array) -> Array:
-    """The largest coordinate. NumPy is slow to reduce short rows, so those go column by column."""
-    return np.abs(vectors.T, order="C").max(axis=0)
-
-
 def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, tolerance: float) -> Array:
     """`flow` for points (n,) on a line, compiled wherever the table has the velocity."""
-    out = _follow(velocity.parts, x, duration, length, tolerance, *_PRECISE)
+    out = _follow(velocity.parts, x, duration, length, tolerance)
     missed = np.isnan(out)
     if missed.any():
         out[missed] = flow(velocity, x[missed, None], duration, length, tolerance)[:, 0]
@@ -119,16 +111,8 @@ def tabulated_flow(velocity: Table, x: Array, duration: float, length: float, to
 
 
 @compiled(error_model="numpy")
-def _follow(
-    velocity: Parts,
-    x: Array,
-    duration: float,
-    length: float,
-    tolerance: float,
-    tableau: Array,
-    error_weights: Array,
-    order: int,
-) -> Array:
+def _follow(velocity: Parts, x: Array, duration: float, length: float, tolerance: float) -> Array:
+    tableau, error_weights, order = _PRECISE
     layout, cubics, centre = velocity
     out, stages = np.full(len(x), np.nan), np.empty(len(error_weights))
     for i in range(len(x)):

@@ -63,9 +63,8 @@ class Panels:
             misfit = np.divide(remainder, size, out=np.zeros(size.shape), where=unresolved).max(axis=0)
             rough = unresolved.any(axis=0) & (half > narrowest + 1e-12 * np.abs(middle))
             if len(before):  # a tiny misfit that halving lessens in neither half is the function's own noise
-                rough &= ~np.tile(
-                    (before < _MOST_NOISE) & (8 * misfit.reshape(2, -1) > before).all(axis=0), 2
-                )
+                noise = (before < _MOST_NOISE) & (8 * misfit.reshape(2, -1) > before).all(axis=0)
+                rough &= ~np.tile(noise, 2)
             before = misfit[rough]
             middle, (left, right) = middle[rough], pending[rough].T
             edges = np.union1d(edges, middle)

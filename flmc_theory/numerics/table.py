@@ -26,6 +26,7 @@ _TO_POWERS = np.linalg.inv(np.vander(_FIT, increasing=True))
 _TO_PROBES = np.vander(_PROBE, 4, increasing=True) @ _TO_POWERS
 
 Parts = tuple[Array, Array, float]  # a table as compiled code takes it
+Tolerance = Callable[[Array, Array], Array]  # the error allowed at (x, y)
 
 
 @njit(inline="always", fastmath={"contract"})
@@ -61,7 +62,7 @@ class Table:
     def __init__(
         self,
         function: Function,
-        tolerance: Callable[[Array, Array], Array],
+        tolerance: Tolerance,
         smallest: float,
         largest: float,
         first_cells: Function = np.ones_like,
@@ -86,9 +87,8 @@ class Table:
                 firsts = np.cumsum(counts) - counts
                 worst = np.fmax.reduceat(excess, firsts)
                 mostly_wrong = np.add.reduceat(excess > 1, firsts, dtype=int) > counts / 2
-                hopeless = (
-                    mostly_wrong & (counts > 32) & (worst > before / 2)
-                )  # it wiggles faster than any cell
+                # It wiggles faster than any cell.
+                hopeless = mostly_wrong & (counts > 32) & (worst > before / 2)
                 done = ~(worst > 1) | (counts == _MOST_CELLS) | hopeless
                 cubics[~(excess <= slack)] = np.nan
                 kept = cubics[np.repeat(done, counts)]
@@ -131,11 +131,7 @@ def _octave_start(octaves: Array) -> Array:
 
 
 def _fit(
-    function: Function,
-    tolerance: Callable[[Array, Array], Array],
-    centre: float,
-    octaves: Array,
-    counts: Array,
+    function: Function, tolerance: Tolerance, centre: float, octaves: Array, counts: Array
 ) -> tuple[Array, Array]:
     """Every cell's cubic, and its error as a multiple of the tolerance."""
     cell = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
@@ -146,7 +142,6 @@ def _fit(
     error = np.abs(np.einsum("pk,kn->pn", _TO_PROBES, rise[:4]) - rise[4:])
     cubics = np.einsum("pk,kn->np", _TO_POWERS * 2.0 ** (-52 * np.arange(4))[:, None], rise[:4])
     cubics[:, 0] = y[0]
-    rounding = (
-        1e-15 * np.abs(centre * rise[3] / (x[3] - x[0])) if centre else 0
-    )  # of the arguments themselves
+    # Of the arguments themselves.
+    rounding = 1e-15 * np.abs(centre * rise[3] / (x[3] - x[0])) if centre else 0
     return cubics, (error / (tolerance(x[4:], y[4:]) + np.fmax(rounding, 0))).max(axis=0)

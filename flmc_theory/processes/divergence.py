@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from flmc_theory.arrays import Array
+from flmc_theory.arrays import Array, max_norm
 from flmc_theory.potentials.far_field import axis_lines
 from flmc_theory.processes.tails import overshoots, steepest_shift
 from flmc_theory.setting import Setting
@@ -13,10 +13,6 @@ from flmc_theory.setting import Setting
 _CEILING = 1e30  # orbits are held within it, so that an overflow decides nothing
 _MOST_STEPS = 400
 _THROWS = 4  # in a row, at the ceiling: one alone may land on a gentle slope
-
-
-def _size(x: Array) -> Array:
-    return np.abs(x).max(axis=1)
 
 
 def _moved(setting: Setting, x: Array) -> Array:
@@ -27,15 +23,15 @@ def _moved(setting: Setting, x: Array) -> Array:
 @np.errstate(all="ignore")
 def diverges(setting: Setting, points: Array) -> Array:
     """For each of the points (n, d). One that has overflowed counts."""
-    lost = ~np.isfinite(_size(points))
+    lost = ~np.isfinite(max_norm(points))
     going = np.flatnonzero(~lost)
     x, throws = np.clip(points[going], -_CEILING, _CEILING), np.zeros(len(going))
     for _ in range(_MOST_STEPS):
         if not len(x):
             break
         moved = _moved(setting, x)
-        step = _size(moved - x)
-        throws = (throws + 1) * (step >= np.maximum(_size(x), _CEILING**0.25))
+        step = max_norm(moved - x)
+        throws = (throws + 1) * (step >= np.maximum(max_norm(x), _CEILING**0.25))
         lost[going[throws >= _THROWS]] = True
         undecided = (throws < _THROWS) & (step > 1e-7 * setting.eta)
         going, x, throws = going[undecided], moved[undecided], throws[undecided]
@@ -82,13 +78,13 @@ def rare_throw(setting: Setting, order: float) -> float:
     jumps = np.multiply.outer(np.geomspace(1e-3, 1e12, 400), rays).reshape(-1, setting.dim)
     log_chance = -setting.beta * (jumps**2).sum(axis=1) / (4 * setting.eta)
     x = _moved(setting, setting.start[None]) + jumps
-    first_size, steps_left = _size(x), np.full(len(x), setting.steps - 1.0)
+    first_size, steps_left = max_norm(x), np.full(len(x), setting.steps - 1.0)
     peak = first_size.copy()
     for _ in range(int(min(setting.steps - 1, 60))):
-        going = _size(x) < _CEILING
+        going = max_norm(x) < _CEILING
         x[going] = _moved(setting, x[going])
         steps_left -= going
-        peak = np.maximum(peak, _size(x))
+        peak = np.maximum(peak, max_norm(x))
     thrown = peak > 2 * (first_size + 1)
     log_size = np.log(peak)
     if can_diverge(setting):  # each step left then raises the size to a power
