@@ -193,8 +193,9 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     calls = itertools.count()
 
     def rates(log_time: float, state: Array) -> Array:
+        # Where the bulk's edge slides along a cusp, an adaptive solver takes ever smaller steps.
         if next(calls) > _MOST_TRACE_CALLS:
-            raise _Stalled
+            raise TimeoutError
         spread = math.exp(min(max(state[1], -200), 200))
         speed, stretch = dynamics.pull(x0 + state[0], spread)
         widening = stretch + spread**-alpha / (alpha * dynamics.beta)
@@ -206,16 +207,12 @@ def _trace_flow(dynamics: Dynamics) -> tuple[Array, Array, Array, Array]:
     logs = np.unique(np.log(times))
     tolerances = {"rtol": 1e-5, "atol": [1e-4 * unit, 1e-3, 1e-3]}
     times = np.exp(logs)
-    with warnings.catch_warnings(), suppress(_Stalled):
+    with warnings.catch_warnings(), suppress(TimeoutError):
         warnings.simplefilter("ignore")  # a failure is read from the result
         traced = solve_ivp(rates, logs[[0, -1]], start, "LSODA", logs, **tolerances)
         if traced.success:
             return times, x0 + traced.y[0], np.exp(traced.y[1]), traced.y[2]
     return _trace_at(dynamics, times)
-
-
-class _Stalled(Exception):
-    """The bulk's edge slides along a cusp, where an adaptive solver takes ever smaller steps."""
 
 
 def _trace_at(dynamics: Dynamics, times: Array) -> tuple[Array, Array, Array, Array]:

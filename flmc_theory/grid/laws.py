@@ -11,9 +11,10 @@ import numpy as np
 from flmc_theory import checks
 from flmc_theory.arrays import Array, as_floats
 from flmc_theory.checks import InputError
+from flmc_theory.formatting import number
 from flmc_theory.grid.dynamics import Dynamics
 from flmc_theory.grid.limits import GridUnavailable
-from flmc_theory.grid.line import GibbsAsLine, Line, PanelLine, common_levels
+from flmc_theory.grid.line import Line, PanelLine, common_levels
 from flmc_theory.grid.solve import ORDERS, refinements, twins
 from flmc_theory.processes.divergence import can_diverge, diverges, safe_interval
 from flmc_theory.processes.every_well import with_every_well
@@ -21,8 +22,6 @@ from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.process import CHAIN, LIMIT, TARGET, Process
 from flmc_theory.setting import MOST_STEPS, Setting
-
-__all__ = ["ExactLaw", "GridUnavailable", "dynamics_of", "exact_law"]
 
 
 def chain_diverges(setting: Setting) -> bool:
@@ -82,10 +81,8 @@ class ExactLaw:
     def spec(self) -> LawSpec:
         """With the steps that lead to its own time."""
         steps = np.ceil(self.time / self.setting.eta * (1 - 1e-13))
-        return LawSpec(
-            replace(self.setting, steps=steps) if self.time != self.setting.time else self.setting,
-            self.process,
-        )
+        setting = self.setting if self.time == self.setting.time else replace(self.setting, steps=steps)
+        return LawSpec(setting, self.process)
 
     def shares_jumps_with(self, other: "ExactLaw") -> bool:
         return self.spec.shares_jumps_with(other.spec) and math.isclose(self.time, other.time)
@@ -93,9 +90,8 @@ class ExactLaw:
     @property
     def survivors(self) -> "ExactLaw":
         """In d = 1: the law given that it ends where the chain does not diverge."""
-        lines = (
-            line.within(*safe_interval(self.setting)) for line in self.lines if isinstance(line, PanelLine)
-        )
+        safe = safe_interval(self.setting)
+        lines = (line.within(*safe) for line in self.lines if isinstance(line, PanelLine))
         return replace(self, parts=((tuple(lines), [0]),))
 
     @cached_property
@@ -109,10 +105,9 @@ class ExactLaw:
 
     def marginal(self, axis: int) -> "ExactLaw":
         axis = checks.whole("axis", axis, at_least=0, at_most=self.dim - 1)
-        for (setting, axes), (lines, _) in zip(self.setting.marginals(), self.parts, strict=True):
-            if axis in axes:
-                return ExactLaw(setting, self.process, self.time, ((lines, [0]),))
-        raise AssertionError("every axis has a marginal")
+        part = next(index for index, (_, axes) in enumerate(self.parts) if axis in axes)
+        (setting, _), (lines, _) = self.setting.marginals()[part], self.parts[part]
+        return ExactLaw(setting, self.process, self.time, ((lines, [0]),))
 
     def _by_coordinate(self, values: Array, evaluate: Any) -> Array:
         if self.dim == 1:
@@ -170,13 +165,7 @@ class ExactLaw:
         return self._atoms[1]
 
     def __repr__(self) -> str:
-        when = (
-            ""
-            if self.process is TARGET
-            else " at t = ∞"
-            if self.time == math.inf
-            else f" at t = {self.time:g}"
-        )
+        when = "" if self.process is TARGET else f" at t = {number(self.time, 'g')}"
         low, middle, high = self.marginal(0).ppf([0.05, 0.5, 0.95])
         which = "" if self.dim == 1 else "each coordinate has " if len(self.parts) == 1 else "x1 has "
         lost = f"; {100 * self.diverged:.3g}% of its paths have diverged" if self.diverged > 1e-9 else ""
@@ -227,7 +216,7 @@ def lines_of(setting: Setting, process: Process, time: float) -> tuple[Line, ...
     if dynamics := dynamics_of(setting, process, time):
         lines = refinements(dynamics)
         return _with_thrown_tails(setting, dynamics, lines) if dynamics.explosive else lines
-    return (GibbsAsLine(gibbs_line(setting.potential, setting.beta)),) * len(ORDERS)
+    return (gibbs_line(setting.potential, setting.beta),) * len(ORDERS)
 
 
 def side_by_side(setting: Setting, time: float) -> dict[Process, ExactLaw]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.polynomial.legendre import legint
@@ -21,83 +20,54 @@ _FAINTEST = 1e-10  # a light tail below this probability is mostly rounding
 _FEWEST_SURVIVORS = 1e-6
 
 
-class Line(Protocol):
-    """A law on the line. `side` is −1 for the left tail and 1 for the right."""
+class _Flank:
+    """A law as seen from the left end of its mesh."""
 
-    def pdf(self, x: Array) -> Array: ...
+    def __init__(self, edges: Array, moments: Array) -> None:
+        self.edges, self.before = edges, np.cumsum(moments[:-1, 0])  # the mass before each edge
+        # Legendre coefficients of the mass gathered within each panel, and of its slope.
+        self._slope = moments[1:-1] * (2 * np.arange(moments.shape[1]) + 1)
+        self._gathered = legint(self._slope, lbnd=-1, scl=0.5, axis=1)
+        panel, mark = np.divmod(np.arange((len(edges) - 1) * _MARKS), _MARKS)
+        self.table = np.maximum.accumulate(np.r_[self.before[0], self.at(panel, (mark + 1) / _MARKS)[0]])
 
-    def tail(self, x: Array, side: int) -> Array:
-        """The probability beyond x."""
-
-    def quantiles(self, levels: Array, side: int) -> Array:
-        """The points beyond which lie these probabilities."""
-
-    def marks(self, side: int) -> Array:
-        """Rising tail probabilities, from the least that is resolved, with smooth quantiles between."""
-
-    def index(self, side: int) -> float:
-        """The power at which the tail falls; infinite for a light tail."""
-
-
-def common_levels(
-    lines: Sequence[Line], side: int, nodes: int, slices: int = 10, faintest: float = 0.0
-) -> tuple[Array, Array, float]:
-    """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
-    marks = [line.marks(side) for line in lines]
-    heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
-    least = min(max(heavy or [faintest, *(own[0] for own in marks)]), 0.25)
-    steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
-    cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
-    shares, weights = gauss(nodes)
-    levels = np.exp(cuts[:-1, None] + np.diff(cuts)[:, None] * shares)
-    return levels.ravel(), (levels * np.diff(cuts)[:, None] * weights).ravel(), least
+    def at(self, panel: Array, share: Array) -> tuple[Array, Array]:
+        """The tail probability at a share of the way across a panel, and its slope in that share."""
+        values = basis(share, self._gathered.shape[1])
+        tail = self.before[panel] + np.einsum("...l,...l", values, self._gathered[panel])
+        return tail, np.einsum("...l,...l", values[..., :-1], self._slope[panel])
 
 
 @dataclass(frozen=True, eq=False)
 class PanelLine:
+    """`side` is −1 for the left tail and 1 for the right."""
+
     mesh: Mesh
     moments: Array
     indices: tuple[float, float]
     blur: float = 0.0  # how far mass may be misplaced, where the mesh is too coarse for the law's shape
 
     def index(self, side: int) -> float:
+        """The power at which the tail falls; infinite for a light tail."""
         return self.indices[side > 0]
 
     @cached_property
-    def _seen_from(self) -> dict[int, tuple[Array, Array, Array]]:
-        """From each side, mirrored to be the left: edges, moments, and the mass before each edge."""
-        parity = (-1.0) ** np.arange(self.moments.shape[1])
-        views = {
-            -1: (self.mesh.edges, self.moments),
-            1: (-self.mesh.edges[::-1], self.moments[::-1] * parity),
-        }
-        return {side: (edges, law[1:-1], np.cumsum(law[:-1, 0])) for side, (edges, law) in views.items()}
-
-    @cached_property
-    def _series(self) -> dict[int, tuple[Array, Array]]:
-        """From each side: Legendre coefficients of the mass gathered within each panel, and of its slope."""
-        norms = 2 * np.arange(self.moments.shape[1]) + 1
-        slopes = {side: moments * norms for side, (_, moments, _) in self._seen_from.items()}
-        return {side: (legint(slope, lbnd=-1, scl=0.5, axis=1), slope) for side, slope in slopes.items()}
-
-    def _within(self, side: int, panel: Array, share: Array) -> tuple[Array, Array]:
-        """The tail probability at a share of the way across a panel, and its slope in that share."""
-        gathered, slope = self._series[side]
-        values = basis(share, gathered.shape[1])
-        tail = self._seen_from[side][2][panel] + np.einsum("...l,...l", values, gathered[panel])
-        return tail, np.einsum("...l,...l", values[..., :-1], slope[panel])
+    def _flanks(self) -> dict[int, _Flank]:
+        """By side. The right one is mirrored."""
+        edges, parity = self.mesh.edges, (-1.0) ** np.arange(self.moments.shape[1])
+        return {-1: _Flank(edges, self.moments), 1: _Flank(-edges[::-1], self.moments[::-1] * parity)}
 
     def _tail_and_density(self, x: Array, side: int) -> tuple[Array, Array]:
-        edges = self._seen_from[side][0]
+        edges = self._flanks[side].edges
         y = side * (self.mesh.origin - x)
         inside = np.clip(y, edges[0], edges[-1])
         panel = np.clip(np.searchsorted(edges, inside) - 1, 0, len(edges) - 2)
         widths = np.diff(edges)[panel]
-        tail, slope = self._within(side, panel, (inside - edges[panel]) / widths)
+        tail, slope = self._flanks[side].at(panel, (inside - edges[panel]) / widths)
         density = slope / widths
         for way, end in ((side, 0), (-side, -1)):
             index, ratio = self.index(way), np.maximum(y / edges[end], 1)
-            beyond = self._seen_from[way][2][0] * ratio**-index
+            beyond = self._flanks[way].before[0] * ratio**-index
             tail = np.where(ratio > 1, beyond if way == side else 1 - beyond, tail)
             falling = 0 if index == math.inf else index * beyond / ratio / abs(edges[end])
             density = np.where(ratio > 1, falling, density)
@@ -107,28 +77,23 @@ class PanelLine:
         return self._tail_and_density(x, -1)[1]
 
     def tail(self, x: Array, side: int) -> Array:
+        """The probability beyond x."""
         return self._tail_and_density(x, side)[0]
 
-    @cached_property
-    def _tables(self) -> dict[int, Array]:
-        panel, mark = np.divmod(np.arange(len(self.mesh) * _MARKS), _MARKS)
-        return {
-            side: np.maximum.accumulate(np.r_[before[0], self._within(side, panel, (mark + 1) / _MARKS)[0]])
-            for side, (_, _, before) in self._seen_from.items()
-        }
-
     def marks(self, side: int) -> Array:
-        table = self._tables[side]
+        """Rising tail probabilities, from the least that is resolved, with smooth quantiles between."""
+        table = self._flanks[side].table
         least = _FAINTEST if self.index(side) == math.inf else max(table[0], 1e-200)
         return np.r_[least, table[table > least][::2]]
 
     def quantiles(self, levels: Array, side: int) -> Array:
-        edges, table = self._seen_from[side][0], self._tables[side]
+        """The points beyond which lie these probabilities."""
+        edges, table = self._flanks[side].edges, self._flanks[side].table
         slot = np.clip(np.searchsorted(table, levels) - 1, 0, len(table) - 2)
         panel, mark = np.divmod(slot, _MARKS)
 
         def surplus(share: Array, panel: Array, level: Array) -> Array:
-            return self._within(side, panel, share)[0] - level
+            return self._flanks[side].at(panel, share)[0] - level
 
         share = roots(surplus, mark / _MARKS, (mark + 1) / _MARKS, panel, levels, within=1e-14)
         with np.errstate(all="ignore"):
@@ -174,28 +139,22 @@ class PanelLine:
             if not (np.isfinite(values).all() and growth < index):
                 return math.inf
         rest = values[-1] * math.exp(-24 * index) / (index - growth)
-        return float(
-            self.moments[end, 0] * index * (24 * weights @ (values * np.exp(-index * logs))[:-2] + rest)
-        )
+        integral = 24 * weights @ (values * np.exp(-index * logs))[:-2] + rest
+        return float(self.moments[end, 0] * index * integral)
 
 
-@dataclass(frozen=True, eq=False)
-class GibbsAsLine:
-    gibbs: GibbsLine
+Line = PanelLine | GibbsLine
 
-    def index(self, side: int) -> float:
-        return math.inf
 
-    def pdf(self, x: Array) -> Array:
-        return self.gibbs.pdf(x)
-
-    def tail(self, x: Array, side: int) -> Array:
-        return self.gibbs.sf(x) if side > 0 else self.gibbs.cdf(x)
-
-    def quantiles(self, levels: Array, side: int) -> Array:
-        return self.gibbs.isf(levels) if side > 0 else self.gibbs.ppf(levels)
-
-    def marks(self, side: int) -> Array:
-        edges = self.gibbs.panels.edges
-        levels = self.tail(np.r_[edges, (edges[1:] + edges[:-1]) / 2], side)
-        return np.unique(np.r_[1e-20, levels[levels > 1e-20]])
+def common_levels(
+    lines: Sequence[Line], side: int, nodes: int, slices: int = 10, faintest: float = 0.0
+) -> tuple[Array, Array, float]:
+    """Rising tail probabilities up to 1/2, their quadrature weights, and the probability left beyond them."""
+    marks = [line.marks(side) for line in lines]
+    heavy = [own[0] for own, line in zip(marks, lines, strict=True) if line.index(side) < math.inf]
+    least = min(max(heavy or [faintest, *(own[0] for own in marks)]), 0.25)
+    steady = np.r_[np.geomspace(least, 0.05, 30), np.linspace(0.01, 0.5, slices)]
+    cuts = np.log(np.unique(np.clip(np.concatenate([*marks, steady]), least, 0.5)))
+    shares, weights = gauss(nodes)
+    levels = np.exp(cuts[:-1, None] + np.diff(cuts)[:, None] * shares)
+    return levels.ravel(), (levels * np.diff(cuts)[:, None] * weights).ravel(), least

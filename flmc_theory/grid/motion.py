@@ -95,14 +95,8 @@ def _pieces(
     before, after = rows[cell, sample], rows[cell, sample + 1]
     nth = np.arange(len(interval)) - np.repeat(np.cumsum(crossed) - crossed, crossed)
     goal = edges[np.minimum(before, after) + nth] - starts[cell]
-    crossings = roots(
-        lambda share, cell, goal: image(cell, share) - goal,
-        shares[sample],
-        shares[sample + 1],
-        cell,
-        goal,
-        within=1e-17,
-    )
+    low, high = shares[sample], shares[sample + 1]
+    crossings = roots(lambda at, cell, goal: image(cell, at) - goal, low, high, cell, goal, within=1e-17)
     cell, cuts = np.r_[cell, cells, cells], np.r_[crossings, np.zeros(len(cells)), np.ones(len(cells))]
     ordered = np.lexsort((cuts, cell))
     cell, cuts = cell[ordered], cuts[ordered]

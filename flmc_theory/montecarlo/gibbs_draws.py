@@ -22,7 +22,7 @@ def _quantile_table(potential: Potential, beta: float) -> Table:
 
     def quantile(level: Array) -> Array:
         out, left = np.empty_like(level), level < 0
-        out[left], out[~left] = gibbs.ppf(-level[left]), gibbs.isf(level[~left])
+        out[left], out[~left] = gibbs.quantiles(-level[left], -1), gibbs.quantiles(level[~left], 1)
         return out
 
     return Table(quantile, lambda _, y: 1e-7 * gibbs.width + 1e-13 * np.abs(y), 2.0**-22, 0.4)

@@ -19,7 +19,10 @@ _SCAN_POINTS = 512  # per panel
 
 
 class GibbsLine:
-    """`excess` is E f − f*, `support` holds all the mass that counts, and `width` is the deepest well's."""
+    """`excess` is E f − f*, `support` holds all the mass that counts, and `width` is the deepest well's.
+
+    As a law it has the methods of the grid's `PanelLine`.
+    """
 
     def __init__(self, potential: Potential, beta: float) -> None:
         self.potential, self.beta = potential, beta
@@ -128,34 +131,25 @@ class GibbsLine:
     def pdf(self, x: Array) -> Array:
         return self._shape(np.asarray(x, dtype=float)) / self._total
 
-    def _tail(self, x: Array, side: int) -> Array:
+    def tail(self, x: Array, side: int) -> Array:
         inside = np.clip(np.asarray(x, dtype=float), *self.support)
         edge = self.panels.locate(inside) + (side > 0)
         way, (shares, weights) = self.panels.edges[edge] - inside, gauss(ORDER)
-        return self._beyond[side][edge] + np.abs(way) * (
-            self.pdf(inside[..., None] + way[..., None] * shares) @ weights
-        )
+        density = self.pdf(inside[..., None] + way[..., None] * shares) @ weights
+        return self._beyond[side][edge] + np.abs(way) * density
 
-    def cdf(self, x: Array) -> Array:
-        return self._tail(x, -1)
-
-    def sf(self, x: Array) -> Array:
-        return self._tail(x, 1)
-
-    def _quantile(self, p: Array, side: int) -> Array:
-        levels = np.asarray(p, dtype=float)
+    def quantiles(self, levels: Array, side: int) -> Array:
         edges, beyond = self.panels.edges[::-side], self._beyond[side][::-side]
         panel = np.clip(np.searchsorted(beyond, levels) - 1, 0, len(edges) - 2)
         low, high = np.sort([edges[panel], edges[panel + 1]], axis=0)
-        return roots(
-            lambda x, level: self._tail(x, side) - level, low, high, levels, within=1e-13 * self.width
-        )
+        return roots(lambda x, p: self.tail(x, side) - p, low, high, levels, within=1e-13 * self.width)
 
-    def ppf(self, p: Array) -> Array:
-        return self._quantile(p, -1)
+    def marks(self, side: int) -> Array:
+        levels = self.tail(self.panels.halved().edges, side)
+        return np.unique(np.r_[1e-20, levels[levels > 1e-20]])
 
-    def isf(self, p: Array) -> Array:
-        return self._quantile(p, 1)
+    def index(self, side: int) -> float:
+        return np.inf
 
 
 @lru_cache(maxsize=128)

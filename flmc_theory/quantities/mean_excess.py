@@ -13,7 +13,7 @@ from flmc_theory.grid.refinement import RELATIVE_FLOOR, refined_estimate
 from flmc_theory.montecarlo.averages import mean_and_margin
 from flmc_theory.montecarlo.law import Law
 from flmc_theory.montecarlo.resolution import BlindSpot
-from flmc_theory.processes.gibbs_line import gibbs_line
+from flmc_theory.processes.gibbs_line import GibbsLine
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.no_number import OVERFLOWED, NoNumber, out_of_reach
 from flmc_theory.quantities.metric import Found, Metric
@@ -82,10 +82,9 @@ class MeanExcess(Metric):
 
 def _exact_means(law: ExactLaw) -> tuple[Array, float]:
     """E f − f* at each refinement, and the error that they may all share."""
-    potential, lines = law.setting.potential, [line for line in law.lines if isinstance(line, PanelLine)]
-    if not lines:
-        gibbs = gibbs_line(potential, law.setting.beta)
+    if isinstance(gibbs := law.lines[0], GibbsLine):
         return np.full(len(law.lines), gibbs.excess), 2 * gibbs.excess_error
+    potential, lines = law.setting.potential, [line for line in law.lines if isinstance(line, PanelLine)]
     means = [line.mean(lambda x: potential.v(x) - potential.f_star) for line in lines]
     return np.array(means), RELATIVE_FLOOR * abs(means[0]) + 1e-14 * abs(potential.f_star)
 

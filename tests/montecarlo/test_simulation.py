@@ -11,7 +11,6 @@ from scipy.integrate import solve_ivp
 import flmc_theory as ft
 from flmc_theory.montecarlo import drift_maps
 from flmc_theory.montecarlo.schedule import stretches
-from flmc_theory.processes.gibbs_line import gibbs_line
 from flmc_theory.processes.process import Process
 from tests.laws import follows, has_mean, is_stable, opaque
 
@@ -137,7 +136,7 @@ def test_x3_is_x1_at_alpha_two():
 @pytest.mark.parametrize("name", ["holder_well", "power", "double_well", "quadratic"])
 def test_x3_keeps_pi_and_x1_does_not(name):
     setting = ft.Setting(getattr(ft.potentials, name)(), alpha=1.5, beta=2.0, eta=0.02, steps=50)
-    start, cdf = ft.simulate(setting, "pi", 30_000), gibbs_line(setting.potential, 2.0).cdf
+    start, cdf = ft.simulate(setting, "pi", 30_000), ft.exact_law(setting, "pi").cdf
     assert follows(start.points, cdf)
     assert follows(ft.simulate(setting, "X3", start=start).points, cdf)
     assert not follows(ft.simulate(setting, "X1", start=start).points, cdf)
