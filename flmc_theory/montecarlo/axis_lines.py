@@ -150,19 +150,11 @@ class Windows:
         size = max(1, _VALUES_AT_ONCE // (count * x.shape[1]))
         for part in (slice(low, low + size) for low in range(0, len(x), size)):
             points = np.repeat(x[part, None], count, axis=1)
-            points[np.arange(len(points)), :, axes[part]] = (
-                centre[part, None] + reach[part, None] * self.ruler.nodes
-            )
+            nodes = centre[part, None] + reach[part, None] * self.ruler.nodes
+            points[np.arange(len(points)), :, axes[part]] = nodes
             heights[part] = self.beta * self.potential.f(points.reshape(-1, x.shape[1])).reshape(-1, count)
         floor = np.fmin.reduce(heights, axis=1)
         return np.fmin(heights - floor[:, None], _DEEPEST), floor
-
-    def survey(self, x: Array, paths: Array, axes: Array) -> "Lines":
-        """The lines through points x along `axes`."""
-        depth, floor, shape = self.fit(x, paths, axes)
-        flux = shape @ self.ruler.flux_matrix
-        _turn_tails_inward(flux, depth, shape @ self.ruler.moment_weights[:, 0], self.ruler.least_pull)
-        return Lines(self, x, axes, self.centres[paths, axes], self.reaches[paths, axes], depth, floor, flux)
 
     def fit(self, x: Array, paths: Array, axes: Array) -> tuple[Array, Array, Array]:
         """Move each window that no longer fits. Returns `depths` in the new ones, and exp(−depth)."""
@@ -176,10 +168,8 @@ class Windows:
             depth[unfit], shape[unfit] = found, density
             mass, moment = (density @ self.ruler.moment_weights).T
             middle = centre + reach * moment / mass
-            beyond = np.clip(
-                [held.argmax(axis=1) - 1, len(nodes) - held[:, ::-1].argmax(axis=1)], 0, len(nodes) - 1
-            )
-            needed = np.abs(centre + reach * nodes[beyond] - middle).max(axis=0)
+            beyond = held.argmax(axis=1) - 1, len(nodes) - held[:, ::-1].argmax(axis=1)
+            needed = np.abs(centre + reach * nodes.take(beyond, mode="clip") - middle).max(axis=0)
             spills = held[:, 0] | held[:, -1]
             if len(self._wells):  # a well behind a high barrier must stay in view
                 hidden = 1.3 * np.abs(self._wells[:, axes[unfit]] - middle).max(axis=0)
@@ -206,18 +196,12 @@ class Windows:
 class Lines:
     """b along one line through each point. `log_rate` tells how fast it changes there, per unit of time."""
 
-    def __init__(
-        self,
-        windows: Windows,
-        x: Array,
-        axes: Array,
-        centre: Array,
-        reach: Array,
-        depth: Array,
-        floor: Array,
-        flux: Array,
-    ) -> None:
+    def __init__(self, windows: Windows, x: Array, paths: Array, axes: Array) -> None:
         self._ruler = ruler = windows.ruler
+        depth, floor, shape = windows.fit(x, paths, axes)
+        flux = shape @ ruler.flux_matrix
+        _turn_tails_inward(flux, depth, shape @ ruler.moment_weights[:, 0], ruler.least_pull)
+        centre, reach = windows.centres[paths, axes], windows.reaches[paths, axes]
         self.centre, self.reach, self._flux, self._depth = centre, reach, flux, depth
         self._clock = 1 / windows.beta / reach**ruler.alpha  # from time to the ruler's time
         z = (x[np.arange(len(x)), axes] - centre) / reach
@@ -231,11 +215,8 @@ class Lines:
         if len(far):
             # Here b falls by many factors e within a small share of the way back, and no time passes.
             longer = 1 + 0.3 * (np.abs(z[far]) - 1) * reach[far] / np.abs(self.stride[far])
-            rise = (
-                windows.beta * windows.potential.f(x[far])
-                - floor[far]
-                - depth[far, np.where(z[far] > 0, -1, 0)]
-            )
+            at_the_end = depth[far, np.where(z[far] > 0, -1, 0)]
+            rise = windows.beta * windows.potential.f(x[far]) - floor[far] - at_the_end
             self.stride[far] = -np.sign(z[far]) * np.abs(self.stride[far]) * longer
             self.log_rate[far] += np.fmin(rise, 1e300) - ruler.alpha * np.log(np.abs(z[far])) - np.log(longer)
 

@@ -5,13 +5,11 @@ a large jump or from a far start, a sweep would let the first coordinate fall al
 moved, however short the step. There the coordinates move together, in steps as short as b requires.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.montecarlo.axis_lines import Ruler, Windows
-from flmc_theory.montecarlo.integrators import Walk
+from flmc_theory.montecarlo.axis_lines import Lines, Ruler, Windows
+from flmc_theory.montecarlo.integrators import Stops, Walk
 from flmc_theory.montecarlo.noise import Noise
 from flmc_theory.montecarlo.ruler_choice import choose_ruler
 from flmc_theory.montecarlo.schedule import Stretch
@@ -86,7 +84,7 @@ class _Flow:
         going = np.arange(len(paths))
         for turn in range(dim):
             axes = np.where(self.mirrored[paths[going]], dim - 1 - turn, turn)
-            lines = self.windows.survey(x[going], paths[going], axes)
+            lines = Lines(self.windows, x[going], paths[going], axes)
             calm = known_calm[going] | ~self._is_stiff(lines.log_rate, durations[going])
             x[going, axes] = lines.after(durations[going] * calm)
             if not len(going := going[calm]):
@@ -100,7 +98,7 @@ class _Flow:
     def _heading(self, x: Array, paths: Array) -> tuple[Array, Array]:
         """b divided by the fastest coordinate's rate, and the log of that rate."""
         dim = x.shape[1]
-        lines = self.windows.survey(x.repeat(dim, axis=0), paths.repeat(dim), np.tile(np.arange(dim), len(x)))
+        lines = Lines(self.windows, x.repeat(dim, axis=0), paths.repeat(dim), np.tile(np.arange(dim), len(x)))
         log_rates = lines.log_rate.reshape(x.shape)
         fastest = log_rates.max(axis=1)
         return lines.stride.reshape(x.shape) * np.exp(log_rates - fastest[:, None]), fastest
@@ -127,7 +125,7 @@ def sweep_walk(potential: Potential, alpha: float, beta: float, stride: int, coa
     def flow_of(x: Array) -> _Flow:
         return _Flow(Windows(potential, beta, ruler, len(x)), x, 1.5 if coarse else 1.0)
 
-    def walk(x: Array, noise: Noise, schedule: list[Stretch]) -> Iterator[Array]:
+    def walk(x: Array, noise: Noise, schedule: list[Stretch]) -> Stops:
         flow = flow_of(x)
         for first, cells, duration, _, _ in schedule:
             span = min(stride, cells)

@@ -6,6 +6,7 @@ The figures are rough and fixed, not timed, so that whatever is decided from the
 import sys
 
 from flmc_theory.checks import InputError
+from flmc_theory.formatting import counted
 from flmc_theory.montecarlo.ensemble import available_cores
 from flmc_theory.montecarlo.step_size import cells_per_step
 from flmc_theory.processes.process import LIMIT, Process
@@ -28,9 +29,8 @@ def run_seconds(setting: Setting, process: Process, paths: int, substeps: int) -
         return setting.steps * (paths * evaluation + 2e-5) + 1.5e-9 * cells * paths * dim
     if process.at_index(setting.alpha) is LIMIT:
         return cells * (5 * paths * evaluation + 3e-4)
-    return (
-        cells / cells_per_step(setting, process, substeps) * dim * (paths * (1e-6 + 50 * evaluation) + 3e-4)
-    )
+    sweeps = cells / cells_per_step(setting, process, substeps)
+    return sweeps * dim * (paths * (1e-6 + 50 * evaluation) + 3e-4)
 
 
 def check_run(values: float, seconds: float) -> None:
@@ -50,6 +50,4 @@ def announce_if_long(what: str, seconds: float, workers: int | None) -> None:
     cores = workers or available_cores()
     if seconds / cores > _LONG_SECONDS:
         minutes = seconds / cores / 60
-        print(
-            f"{what} will take about {minutes:,.0f} min on {cores} core{'s' * (cores > 1)}.", file=sys.stderr
-        )
+        print(f"{what} will take about {minutes:,.0f} min on {counted(cores, 'core')}.", file=sys.stderr)

@@ -74,9 +74,9 @@ def _velocity_table(potential: Potential, alpha: float) -> Table:
     return best_centred(centred_on, mode)
 
 
-def gradient_flow(potential: Potential, alpha: float, duration: float, length: float) -> Function:
+def gradient_flow(potential: Potential, alpha: float, beta: float, duration: float) -> Function:
     """X1's flow on points (n, d)."""
-    velocity = partial(gradient_drift, potential, alpha)
+    velocity, length = partial(gradient_drift, potential, alpha), noise_scale(alpha, beta, duration)
 
     def move(x: Array) -> Array:
         if potential.growth > 2:
@@ -84,7 +84,7 @@ def gradient_flow(potential: Potential, alpha: float, duration: float, length: f
         if potential.dim > 1:
             return flow(velocity, x, duration, length, _COUPLED_FLOW_TOLERANCE)
         table = _velocity_table(potential, alpha)
-        return tabulated_flow(table, x.ravel(), duration, length, _LINE_FLOW_TOLERANCE)[:, None]
+        return tabulated_flow(table, x.ravel(), duration, min(length, 1), _LINE_FLOW_TOLERANCE)[:, None]
 
     return move
 
@@ -106,9 +106,9 @@ def _pulled_in(velocity: Function, x: Array, centre: Array, duration: float) -> 
 
 def line_flow(potential: Potential, process: Process, alpha: float, beta: float, duration: float) -> Function:
     """X1's or X3's flow for a 1-d potential, on an array of any shape."""
-    length = noise_scale(alpha, beta, duration)
     if process is LIMIT:
-        return _entrywise(gradient_flow(potential, alpha, duration, min(length, 1)))
+        return _entrywise(gradient_flow(potential, alpha, beta, duration))
+    length = noise_scale(alpha, beta, duration)
     drift, gibbs = drift_table(potential, alpha, beta), gibbs_line(potential, beta)
     # From beyond these ends, the way back to them takes under 1e-12 of the duration.
     line = gibbs.panels.nodes.ravel()

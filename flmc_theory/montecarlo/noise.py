@@ -1,5 +1,6 @@
 """The noise β^(−1/α) L for a block of paths. An increment depends only on the seed and its own place."""
 
+from dataclasses import dataclass
 from threading import Event
 
 import numpy as np
@@ -17,9 +18,13 @@ _NO_TILTS = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
 _DRAWS_PER_CALL = 2**25  # a tenth of a second, so that Ctrl-C is noticed
 
 
+@dataclass(eq=False)
 class Noise:
-    def __init__(self, setting: Setting, cancelled: Event) -> None:
-        self.setting, self._cancelled = setting, cancelled
+    setting: Setting
+    paths: range
+    axes: Array
+    words: Array  # of the seed: one for the streams, and one for the counter
+    cancelled: Event
 
     def add_to(self, x: Array, first: int, cells: int, duration: float) -> None:
         """Add increments `first` to `first + cells − 1` to x, which has a row per path."""
@@ -34,44 +39,37 @@ class Noise:
         return x
 
     def stop_if_cancelled(self) -> None:
-        if self._cancelled.is_set():
+        if self.cancelled.is_set():
             raise KeyboardInterrupt
 
 
+@dataclass(eq=False)
 class GivenNoise(Noise):
-    """The user's increments of L, shaped (paths, cells, axes)."""
-
-    def __init__(self, setting: Setting, cancelled: Event, increments: Array) -> None:
-        super().__init__(setting, cancelled)
-        self._increments = increments
+    increments: Array  # the user's increments of L, shaped (paths, cells, axes)
 
     def add_to(self, x: Array, first: int, cells: int, duration: float) -> None:
-        x += self.setting.noise_scale(1) * self._increments[:, first : first + cells].sum(axis=1)
+        x += self.setting.noise_scale(1) * self.increments[:, first : first + cells].sum(axis=1)
 
 
+@dataclass(eq=False)
 class IndependentNoise(Noise):
     """Independent coordinates."""
 
-    def __init__(self, setting: Setting, cancelled: Event, words: Array, paths: range, axes: Array) -> None:
-        super().__init__(setting, cancelled)
-        self._counter_word, self._shape = words[1], (len(paths), len(axes))
-        streams = np.arange(paths.start * setting.dim, paths.stop * setting.dim, setting.dim)[:, None] + axes
-        self._keys = keys_of(words[0], streams.ravel())
-        self._quantiles = quantile_table(setting.alpha)
-        self._tilts = _NO_TILTS
+    def __post_init__(self) -> None:
+        streams = np.arange(self.paths.start, self.paths.stop)[:, None] * self.setting.dim + self.axes
+        self._keys, self._counter_word = keys_of(self.words[0], streams.ravel()), self.words[1]
+        self._quantiles, self._tilts = quantile_table(self.setting.alpha), _NO_TILTS
         self._missed = np.empty(len(self._keys), np.int64), np.empty(len(self._keys))
 
     def tilt(self, tilt: Tilt, tilts: Tilts, increments: int) -> Array:
         """Put redrawn increments in place of plain ones. Returns each path's Σ tilted ÷ plain probability."""
-        lanes = tilts.path * self._shape[1] + tilts.axis
-        plain = signed_levels(self._keys[lanes], keys_of(self._counter_word, tilts.counter))
-        self._tilts = tilts.counter, lanes, self._quantiles(tilts.level) - self._quantiles(plain)
+        path, axis, counter, level = tilts.within(self.paths, self.axes)
+        lanes = path * len(self.axes) + axis
+        plain = signed_levels(self._keys[lanes], keys_of(self._counter_word, counter))
+        self._tilts = counter, lanes, self._quantiles(level) - self._quantiles(plain)
         sums = summed_ratios(self._keys, self._counter_word, increments, tilt.ratios, tilt.step_cells)
-        redrawn, replaced = (
-            tilt.ratio_at(level, tilts.counter, increments) for level in (tilts.level, plain)
-        )
-        sums[lanes] += redrawn - replaced
-        return sums.reshape(self._shape).sum(axis=1)
+        sums[lanes] += tilt.ratio_at(level, counter, increments) - tilt.ratio_at(plain, counter, increments)
+        return sums.reshape(len(self.paths), -1).sum(axis=1)
 
     def _run(
         self, x: Array, first: int, steps: int, stride: int, duration: float, move: Parts
@@ -102,15 +100,11 @@ class IndependentNoise(Noise):
 class IsotropicNoise(Noise):
     """√A times a Gaussian vector, with A positive and (α/2)-stable: characteristic function exp(−‖ω‖^α)."""
 
-    def __init__(self, setting: Setting, cancelled: Event, words: Array, paths: range) -> None:
-        super().__init__(setting, cancelled)
-        self._counter_word, width = words[1], setting.dim + 2
-        self._keys = keys_of(words[0], np.arange(paths.start * width, paths.stop * width))
-
     def add_to(self, x: Array, first: int, cells: int, duration: float) -> None:
-        half = self.setting.alpha / 2
-        for key in keys_of(self._counter_word, np.arange(first, first + cells)):
-            levels = signed_levels(self._keys, np.full(len(self._keys), key)).reshape(len(x), -1)
+        half, width = self.setting.alpha / 2, self.setting.dim + 2
+        keys = keys_of(self.words[0], np.arange(self.paths.start * width, self.paths.stop * width))
+        for key in keys_of(self.words[1], np.arange(first, first + cells)):
+            levels = signed_levels(keys, key).reshape(len(x), -1)
             # Kanter's formula, with the angle measured from π, where the large values come from.
             rest = np.pi * np.minimum(np.abs(levels[:, 0]), 1 - 1e-16)
             wait = -np.log1p(-np.minimum(np.abs(levels[:, 1]), 1 - 1e-16))

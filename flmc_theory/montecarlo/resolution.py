@@ -62,12 +62,8 @@ def blind_spot(law: Law, substeps: int) -> BlindSpot:
     ends = rng.choice(law.points, _ENDS, p=law.weights)
     ways = ends - setting.start
     lag = _LAG * noise
-    starts, headings, weights = (
-        np.concatenate(parts)
-        for parts in zip(
-            _along_ways(law, ways, lag, rng), _from_resting_places(law, ends, lag, rng), strict=True
-        )
-    )
+    probes = _along_ways(law, ways, lag, rng), _from_resting_places(law, ends, lag, rng)
+    starts, headings, weights = map(np.concatenate, zip(*probes, strict=True))
     lags = lag * headings
     stakes = np.minimum(weights * setting.beta * _unexplained_rises(potential, starts, lags), 1)
     shares = _of_narrow_features(potential, starts, lags, stakes)

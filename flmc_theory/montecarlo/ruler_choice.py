@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from flmc_theory.arrays import Array
-from flmc_theory.montecarlo.axis_lines import Ruler, Windows
+from flmc_theory.montecarlo.axis_lines import Lines, Ruler, Windows
 from flmc_theory.montecarlo.gibbs_draws import gibbs_draws
 from flmc_theory.numerics.flow import CannotFollow
 from flmc_theory.potentials.potential import Potential
@@ -57,7 +57,7 @@ def _drift_error(potential: Potential, beta: float, ruler: Ruler, x: Array) -> f
     errors = []
     for axis in range(min(potential.dim, 12)):
         axes = np.full(len(x), axis)
-        lines = windows.survey(x, np.arange(len(x)), axes)
+        lines = Lines(windows, x, np.arange(len(x)), axes)
         shape = np.exp(-finer_windows.depths(x, axes, lines.centre, lines.reach)[0])
         flux, better = shape[:, ::2] @ ruler.flux_matrix, shape @ finer.flux_matrix / 2
         at_nodes, between = better[:, ::2], better[:, 3:-3:2]

@@ -18,10 +18,6 @@ class Stretch(NamedTuple):
     start: float  # in cells since time 0
     end: float
 
-    def whole_steps(self, stride: int) -> int:
-        """How many steps of `stride` cells this is; 0 for a part of one."""
-        return self.cells // stride if self.start % stride == 0 == self.end % stride else 0
-
 
 def in_cells(times: Array, cell: float) -> Array:
     position = times / cell

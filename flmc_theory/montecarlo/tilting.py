@@ -129,6 +129,11 @@ class Tilt:
             octave[late] = rng.integers(first, last + 1, len(late))
         return Tilts(path, axis, counter, np.ldexp(level, -octave.astype(int)))
 
+    def weights(self, ratio_sums: Array, draws: int) -> Array:
+        """Each path's weight, from Σ tilted ÷ plain probability over its draws."""
+        weights = 1 / (ratio_sums + (1 - self.share) / self.share * draws)
+        return weights / weights.sum()
+
     def outermost(self, tilts: Tilts) -> Array:
         return tilts.path[np.abs(tilts.level) < 2.0**-self._last_octave]
 
@@ -137,14 +142,6 @@ class Tilt:
 def _lateness(age: Any, increments: int, cells: int) -> Any:
     """The chance of redrawing the increment of this age, times their number. It falls like 1/age²."""
     return cells * (increments + cells) / ((age + cells) * (age + 1 + cells))
-
-
-def mixture_weights(ratio_sums: Array, draws: int, share: float) -> Array:
-    """Each path's weight, from Σ tilted ÷ plain probability over its draws. Overwrites the sums."""
-    ratio_sums += (1 - share) / share * draws
-    weights = np.reciprocal(ratio_sums, out=ratio_sums)
-    weights /= weights.sum()
-    return weights
 
 
 @compiled()

@@ -42,5 +42,5 @@ def keys_of(seed_word: Any, indices: Array) -> Array:
 
 
 @compiled()
-def signed_levels(stream_keys: Array, counter_keys: Array) -> Array:
+def signed_levels(stream_keys: Array, counter_keys: Any) -> Array:
     return np.array([signed_level(scramble(word)) for word in stream_keys + counter_keys])

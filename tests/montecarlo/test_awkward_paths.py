@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import flmc_theory as ft
-from flmc_theory.montecarlo.axis_lines import Ruler, Windows
+from flmc_theory.montecarlo.axis_lines import Lines, Ruler, Windows
 from flmc_theory.numerics.flow import flow
 from flmc_theory.processes.fractional_drift import fractional_drift
 
@@ -14,7 +14,7 @@ def test_x3s_drift_points_inward_at_a_windows_end():
     x, first = np.array([[8.2407, 0.0873]]), np.array([0])
     windows = Windows(potential, 2.0, Ruler(1.8, 37, 4.0), 1)
     windows.centres[0, 0], windows.reaches[0, 0] = -0.859, 9.1053  # where the spline's ringing reverses it
-    lines = windows.survey(x, first, first)
+    lines = Lines(windows, x, first, first)
     exact = fractional_drift(potential, x, 1.8, 2.0)[0, 0]
     assert 0.3 < lines.stride[0] * np.exp(lines.log_rate[0]) / exact < 3
 
