@@ -15,17 +15,10 @@ from scipy.special import softmax
 
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
+from flmc_theory.montecarlo import mixture
 from flmc_theory.montecarlo.law import Law
 from flmc_theory.montecarlo.metropolis import Sampler
-from flmc_theory.montecarlo.mixture import (
-    FREEDOM,
-    Mixture,
-    cores,
-    fewest_per_piece,
-    fitted_reference,
-    remoteness,
-    root_within_wells,
-)
+from flmc_theory.montecarlo.mixture import FREEDOM, Mixture
 from flmc_theory.montecarlo.valleys import Valley, axis_widths
 from flmc_theory.potentials.growth import directions
 from flmc_theory.potentials.potential import Potential
@@ -55,17 +48,13 @@ def _temper(
     x, heat = sampler.reference.draw(count, rng), 0.0
     for _ in range(_MOST_STAGES):
         ratio = np.maximum(sampler.log_ratio(x), -1e300)
-
-        def spare_sample_size(rise: float, ratio: Array = ratio) -> float:
-            return _sample_size_share(rise * ratio) - 0.6
-
-        last = spare_sample_size(1 - heat) >= 0
-        rise = 1 - heat if last else max(brentq(spare_sample_size, 0, 1 - heat, xtol=1e-14), 1e-14)
+        last = _spare_sample_size(1 - heat, ratio) >= 0
+        rise = 1 - heat if last else max(brentq(_spare_sample_size, 0, 1 - heat, (ratio,), xtol=1e-14), 1e-14)
         heat = 1.0 if last else heat + rise
         levels = (rng.random() + np.arange(count)) / count
         x = x[np.minimum(np.searchsorted(np.cumsum(softmax(rise * ratio)), levels), count - 1)]
         if fit:
-            sampler = replace(sampler, root=root_within_wells(_to_fit(sampler, x), sampler.wells))
+            sampler = replace(sampler, root=mixture.root_within_wells(_to_fit(sampler, x), sampler.wells))
         for _ in range(4 if fit else 2):
             x, acceptance = sampler.move(x, heat, rng)
             if fit:
@@ -76,7 +65,7 @@ def _temper(
 
 
 def _to_fit(sampler: Sampler, x: Array) -> Array:
-    return cores(x, sampler.wells) if sampler.scale_free else x
+    return mixture.cores(x, sampler.wells) if sampler.scale_free else x
 
 
 def _unsettled(sampler: Sampler) -> InputError:
@@ -86,9 +75,9 @@ def _unsettled(sampler: Sampler) -> InputError:
     )
 
 
-def _sample_size_share(log_weights: Array) -> float:
-    """The effective share of a sample with these weights."""
-    return float(1 / (len(log_weights) * (softmax(log_weights) ** 2).sum()))
+def _spare_sample_size(rise: float, log_ratio: Array) -> float:
+    """The effective share of the sample after this rise in heat, over the share that must remain."""
+    return float(1 / (len(log_ratio) * (softmax(rise * log_ratio) ** 2).sum())) - 0.6
 
 
 @lru_cache(maxsize=32)
@@ -141,13 +130,11 @@ def _fitted(sampler: Sampler, rng: np.random.Generator) -> Sampler | None:
         elif sampler.potential.growth > 0:  # a hotter law shows where the valley leads beyond π's bulk
             hotter = replace(sampler, beta=sampler.beta / 2)
             x = np.vstack([x, _temper(hotter, _PILOT_SIZE, rng, fit=True)[0]])
-        sampler = replace(sampler, reference=fitted_reference(x, wells, pieces, first, rng))
+        sampler = replace(sampler, reference=mixture.fitted_reference(x, wells, pieces, first, rng))
         x, sampler = _temper(sampler, _PILOT_SIZE, rng, fit=True)
         # One Student law per well cannot follow a curved valley, whose arms then fill too slowly.
-        if (
-            sampler.final_moves > _QUICK_MOVES
-            and 8 * pieces * len(wells) * fewest_per_piece(x) <= _PILOT_SIZE
-        ):
+        room = 8 * pieces * len(wells) * mixture.fewest_per_piece(x) <= _PILOT_SIZE
+        if sampler.final_moves > _QUICK_MOVES and room:
             pieces *= 2
         elif (_to_fit(sampler, x).var(axis=0)[:_WATCHED_AXES] < 1.15 * spread).all():
             break
@@ -161,15 +148,13 @@ def _patience(sampler: Sampler) -> float:
 
 
 def _needs_scale_free_moves(sampler: Sampler, x: Array) -> bool:
-    return not sampler.scale_free and (
-        sampler.final_moves > _patience(sampler) or remoteness(x).max() > _REMOTE
-    )
+    slow = sampler.final_moves > _patience(sampler)
+    return not sampler.scale_free and (slow or mixture.remoteness(x).max() > _REMOTE)
 
 
 def _require_within_reach(sampler: Sampler, x: Array) -> None:
-    if (np.abs(x - sampler.wells[0]) > _FARTHEST * sampler.widths).any(
-        axis=1
-    ).mean() > _MOST_BEYOND + 4 / len(x):
+    beyond = (np.abs(x - sampler.wells[0]) > _FARTHEST * sampler.widths).any(axis=1)
+    if beyond.mean() > _MOST_BEYOND + 4 / len(x):
         raise InputError(
             f"exp(−βf) has too heavy a tail for {sampler.potential.name} at beta = {sampler.beta:g}: if it "
             f"can be normalised at all, over {_MOST_BEYOND:.0%} lies beyond {_FARTHEST:g} widths; raise beta"
@@ -227,10 +212,8 @@ def annealed_draws(setting: Setting, count: int, rng: np.random.Generator) -> La
             halfway, x = x, moved(x, moves)
             _require_within_reach(sampler, x)
             change = _watched(sampler, x, halfway) - _watched(sampler, halfway, halfway)
-            if (
-                not (np.abs(change.mean(axis=0)) > 4 * change.std(axis=0) / np.sqrt(count)).any()
-                or count < 100
-            ):
+            drifting = np.abs(change.mean(axis=0)) > 4 * change.std(axis=0) / np.sqrt(count)
+            if not drifting.any() or count < 100:
                 break
             if (moves := 2 * moves) > 4 * _MOST_MOVES:
                 raise _unsettled(sampler)

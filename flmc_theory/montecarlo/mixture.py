@@ -61,10 +61,8 @@ def remoteness(x: Array) -> Array:
 
 def cores(x: Array, wells: Array) -> Array:
     """Without the remote particles of each well, a few of which would decide a covariance."""
-    parts = [part for part in _by_well(x, wells) if len(part)]
-    return np.concatenate(
-        [part[remoteness(part) <= max(_CORE, np.median(remoteness(part)))] for part in parts]
-    )
+    parts = [(part, remoteness(part)) for part in _by_well(x, wells)]
+    return np.concatenate([part[far <= max(_CORE, np.median(far))] for part, far in parts])
 
 
 def _root(offsets: Array) -> Array:
@@ -77,12 +75,13 @@ def _root(offsets: Array) -> Array:
 
 
 def _by_well(x: Array, wells: Array) -> list[Array]:
+    """The particles nearest to each well that has any."""
     nearest = np.argmin([((x - well) ** 2).sum(axis=1) for well in wells], axis=0)
-    return [x[nearest == index] for index in range(len(wells))]
+    return [x[nearest == index] for index in np.unique(nearest)]
 
 
 def root_within_wells(x: Array, wells: Array) -> Array:
-    return _root(np.concatenate([part - part.mean(axis=0) for part in _by_well(x, wells) if len(part)]))
+    return _root(np.concatenate([part - part.mean(axis=0) for part in _by_well(x, wells)]))
 
 
 def fewest_per_piece(x: Array) -> int:
@@ -98,7 +97,7 @@ def fitted_reference(x: Array, wells: Array, pieces: int, wide: Mixture, rng: np
         z = np.arcsinh((x - middle) / units)  # so that a few remote particles do not take all the pieces
         centres = rng.choice(z, pieces * len(wells), replace=False)
         for _ in range(20):  # k-means
-            parts = [part for part in _by_well(z, centres) if len(part)]
+            parts = _by_well(z, centres)
             centres = np.array([part.mean(axis=0) for part in parts])
         parts = [middle + units * np.sinh(part) for part in parts]
     parts = [part for part in parts if len(part) > 10 + 2 * min(x.shape[1], _FULL_COVARIANCE_UP_TO)] or [x]
