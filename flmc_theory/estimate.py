@@ -7,6 +7,7 @@ from typing import Any
 
 GRID, MONTE_CARLO = "grid", "monte-carlo"
 METHODS = ("auto", GRID, MONTE_CARLO)
+KINDS = {GRID: "numerical", MONTE_CARLO: "confidence"}  # of the interval that each method gives
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Estimate:
     noise_floor: float | None = None
 
     @classmethod
-    def around(cls, value: float, error: float, method: str, kind: str) -> "Estimate":
-        return cls(float(value), float(value - error), float(value + error), method, kind)
+    def around(cls, value: float, error: float, method: str, kind: str = "") -> "Estimate":
+        return cls(float(value), float(value - error), float(value + error), method, kind or KINDS[method])
 
     def to_dict(self) -> dict[str, Any]:
         return strict_json({name: value for name, value in asdict(self).items() if value is not None})

@@ -33,7 +33,7 @@ def measure_line(setting: Setting, q: float, wanted: Sequence[Quantity]) -> Meas
     def measure(quantity: Quantity) -> Found:
         own = quantity.laws(setting)
         if quantity is DIVERGED and all_lost:
-            return Found(Estimate.around(1, 0, GRID, "numerical"))
+            return Found(Estimate.around(1, 0, GRID))
         if len(set(own)) < len(own):
             return exactly_zero(GRID)
         chosen = [laws[law.process].survivors if law.surviving else laws[law.process] for law in own]

@@ -46,18 +46,15 @@ def measure(
     """The `wanted` quantities, which must be finite."""
 
     def runs_with(substeps: int) -> _Runs:
-        return _Runs(
-            Ensemble(setting, paths, seed, substeps, workers, _tilt(setting, q, wanted, substeps)), q
-        )
+        tilt = _tilt(setting, q, wanted, substeps)
+        return _Runs(Ensemble(setting, paths, seed, substeps, workers, tilt), q)
 
     def affordable(substeps: int) -> bool:
         return measuring_seconds(setting, paths, substeps) < _SECONDS_WORTH_REFINING
 
     runs = runs_with(first := first_substeps(setting))
-    options = [
-        first,
-        *filter(affordable, (first * 2 ** (n + 1) for n in range(_MOST_HALVINGS_FOR_A_FEATURE))),
-    ]
+    finer = (first * 2 ** (n + 1) for n in range(_MOST_HALVINGS_FOR_A_FEATURE))
+    options = [first, *filter(affordable, finer)]
     # The fewest cells that leave no blind spot beyond chance, for each process where that is affordable.
     needs = (
         next((substeps for substeps in options if blind_spot(law, substeps).share < paths**-0.5), first)
@@ -122,13 +119,9 @@ class _Runs:
         return [law for law in laws if isinstance(law, Law)]
 
     def _found(self, quantity: Quantity) -> Found:
-        laws = self._laws(quantity)
-        found = (
-            laws
-            if isinstance(laws, NoNumber)
-            else quantity.metric.from_samples(laws, self.q, self.ensemble.seed)
-        )
-        return settled(found, MONTE_CARLO)
+        if isinstance(laws := self._laws(quantity), NoNumber):
+            return settled(laws, MONTE_CARLO)
+        return settled(quantity.metric.from_samples(laws, self.q, self.ensemble.seed), MONTE_CARLO)
 
     def widened(self, quantity: Quantity) -> Found:
         found, laws = self.found(quantity), self._laws(quantity)

@@ -30,17 +30,16 @@ def wasserstein(x: Any, y: Any, q: float = 1.0, x_weights: Any = None, y_weights
     or `exact_law`, `lower` and `upper` hold the distance between the laws behind the points.
     """
     q = checks.order(q)
-    for name, law, weights in (("x", x, x_weights), ("y", y, y_weights)):
+    given = ("x", x, x_weights), ("y", y, y_weights)
+    for name, law, weights in given:
         if isinstance(law, AnyLaw) and weights is not None:
             raise InputError(f"{name}_weights does not apply: {name} is a law, and has its own")
     if isinstance(x, AnyLaw) and isinstance(y, AnyLaw):
         _check_dimensions(x.dim, y.dim)
         return _between_laws(x, y, q)
     clouds = [
-        Cloud.checked(
-            name, *((given.points, given.weights) if isinstance(given, AnyLaw) else (given, weights))
-        )
-        for name, given, weights in (("x", x, x_weights), ("y", y, y_weights))
+        Cloud.checked(name, *((one.points, one.weights) if isinstance(one, AnyLaw) else (one, weights)))
+        for name, one, weights in given
     ]
     _check_dimensions(*(cloud.points.shape[1] for cloud in clouds))
     return SampleDistance(clouds[0], clouds[1], q)

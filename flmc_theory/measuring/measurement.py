@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flmc_theory.estimate import GRID, Estimate
+from flmc_theory.estimate import Estimate
 from flmc_theory.processes.no_number import NoNumber
 from flmc_theory.quantities.metric import Atoms, Found, Metric
 
@@ -22,8 +22,7 @@ def settled(found: Found | NoNumber, method: str) -> Found:
 
 def exactly_zero(method: str) -> Found:
     """Any metric between a law and itself."""
-    kind = "numerical" if method == GRID else "confidence"
-    return Found(Estimate.around(0, 0, method, kind), atoms=(np.zeros(1), np.ones(1)))
+    return Found(Estimate.around(0, 0, method), atoms=(np.zeros(1), np.ones(1)))
 
 
 def over_coordinates(metric: Metric, parts: list[Found], counts: list[int], q: float) -> Estimate:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from flmc_theory.estimate import GRID, Estimate
+from flmc_theory.estimate import KINDS, Estimate
 from flmc_theory.processes.divergence import rare_throw, safe_reach
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.tails import steepest_shift
@@ -27,8 +27,7 @@ class NoNumber(NamedTuple):
 
     def estimate(self, method: str) -> Estimate:
         value = self.lower if self.lower == self.upper else math.nan
-        kind = "numerical" if method == GRID else "confidence"
-        return Estimate(value, self.lower, self.upper, method, kind, self.reason)
+        return Estimate(value, self.lower, self.upper, method, KINDS[method], self.reason)
 
 
 OVERFLOWED = NoNumber.undecided("finite, but FLA's paths overflow")
@@ -39,9 +38,8 @@ def out_of_reach(laws: Sequence[LawSpec], order: float) -> NoNumber | None:
     for part in (part for law in laws for part in law.coordinates()):
         setting = part.setting
         if setting.alpha < 2:
-            if part.confined and safe_reach(setting).max() > _FARTHEST_SURVIVOR * setting.noise_scale(
-                setting.eta
-            ):
+            farthest = _FARTHEST_SURVIVOR * setting.noise_scale(setting.eta)
+            if part.confined and safe_reach(setting).max() > farthest:
                 return NoNumber.undecided("finite, but FLA diverges only from too far out to measure it")
         elif part.process.is_chain and not part.surviving:
             share = rare_throw(setting, order) if steepest_shift(setting) > 1 else -math.inf

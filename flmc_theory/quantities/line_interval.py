@@ -5,7 +5,7 @@ Averaging the differences over blocks of about √n points removes most of that 
 than a block. So the lower end comes from the blocks and the upper end from the samples themselves.
 """
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,11 +13,10 @@ from scipy.special import ndtri
 from flmc_theory.arrays import Array
 from flmc_theory.grid.laws import ExactLaw
 from flmc_theory.montecarlo.law import Law
-from flmc_theory.quantities.transport import line_distance
+from flmc_theory.quantities.transport import line_distance, power_mean
 
 
-@dataclass(frozen=True)
-class LineSample:
+class LineSample(NamedTuple):
     """Sorted points; `units` numbers the independent draw behind each, or is None for an exact law."""
 
     points: Array
@@ -37,9 +36,8 @@ class LineSample:
         """A Bayesian bootstrap replicate. Equal generators resample shared paths alike."""
         if self.units is None:
             return self
-        return replace(
-            self, weights=self.weights * rng.standard_exponential(self.units.max() + 1)[self.units]
-        )
+        factors = rng.standard_exponential(self.units.max() + 1)
+        return self._replace(weights=self.weights * factors[self.units])
 
     def block_means(self, edges: Array) -> Array:
         """The quantile function's means between these tail levels: on the left, then on the right."""
@@ -67,21 +65,15 @@ class Blocks:
     def gaps(self, first: LineSample, second: LineSample) -> Array:
         return first.block_means(self.edges) - second.block_means(self.edges)
 
-    def norm(self, gaps: Array) -> float:
-        largest = np.abs(gaps).max()
-        return float(largest and largest * (self.masses @ np.abs(gaps / largest) ** self.q) ** (1 / self.q))
-
     def distance(self, first: LineSample, second: LineSample) -> float:
         left, right = first.block_means(self.edges), second.block_means(self.edges)
         return line_distance(left, right, self.q, self.masses, self.masses)
 
 
-@dataclass(frozen=True)
-class LineInterval:
+class LineInterval(NamedTuple):
     value: float
     lower: float
     upper: float
-    sample_value: float
     margin: float  # the sampling error alone
 
 
@@ -95,14 +87,14 @@ def line_interval(
     for replicate in range(100 if len(first.points) < 30_000 else 40):
         streams = (np.random.default_rng([seed, replicate, side and not paired]) for side in (0, 1))
         resampled = blocks.gaps(*map(LineSample.resampled, (first, second), streams))
-        norms.append(blocks.norm(resampled))
-        noise.append(blocks.norm(resampled - gaps))
+        norms.append(power_mean(np.abs(resampled), blocks.masses, q))
+        noise.append(power_mean(np.abs(resampled - gaps), blocks.masses, q))
     value = blocks.distance(first, second)
     sample_value = line_distance(first.points, second.points, q, first.weights, second.weights)
     if value == 0:
-        return LineInterval(0.0, 0.0, sample_value, sample_value, 0.0)
+        return LineInterval(0.0, 0.0, sample_value, 0.0)
     margin = -1.05 * ndtri(0.025 / intervals) * float(np.std(np.divide(norms, value), ddof=1)) * value
     # Noise adds its own q-th power to the estimate's, at worst where the true difference is 0.
     lower = value * max(max(1 - margin / value, 0) ** q - np.mean(np.divide(noise, value) ** q), 0) ** (1 / q)
     upper = max(sample_value, value) + margin * np.sqrt(max(sample_value / value, 1))
-    return LineInterval(value, float(lower), float(upper), sample_value, margin)
+    return LineInterval(value, float(lower), float(upper), margin)

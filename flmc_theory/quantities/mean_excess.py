@@ -41,14 +41,11 @@ class MeanExcess(Metric):
             return NoNumber.infinite(f"E f({name}) is infinite, as {cause}", -1 if finite[0] else 1)
         return out_of_reach(laws, min(growth, 4))
 
+    @np.errstate(invalid="ignore")
     def on_grid(self, laws: Sequence[ExactLaw], q: float) -> Found:
-        (means, floor), *second = map(_exact_means, laws)
-        if not second:
-            return Found(refined_estimate("a mean", means.tolist(), floor, at_least=0.0))
-        with np.errstate(invalid="ignore"):
-            return Found(
-                refined_estimate("a mean", (means - second[0][0]).tolist(), (floor + second[0][1]) / 2)
-            )
+        means, floors = zip(*map(_exact_means, laws), strict=True)
+        values, least = (means[0], 0.0) if len(laws) == 1 else (means[0] - means[1], self.least)
+        return Found(refined_estimate("a mean", values.tolist(), sum(floors) / len(laws), least))
 
     def from_samples(self, laws: Sequence[Law], q: float, seed: int) -> Found | NoNumber:
         value, margin = _sample_mean(*laws)
@@ -60,14 +57,13 @@ class MeanExcess(Metric):
         bias = sum(abs(error) for error, _ in errors.values())
         steps = [found for law, found in errors.items() if law.process.is_continuous]
         limited = any(abs(error) > max(noise, margin / 2) for error, noise in steps)
-        return Found(Estimate.around(value, margin + bias, MONTE_CARLO, "confidence"), limited)
+        return Found(Estimate.around(value, margin + bias, MONTE_CARLO), limited)
 
     def over_coordinates(self, parts: list[Found], counts: list[int], q: float) -> Estimate:
         # Margins add up whole: they hold step and grid errors, which need not cancel.
         terms = [part.estimate for part in parts]
-        value, lower, upper = np.dot(
-            counts, [(term.value, term.lower, term.upper) for term in terms]
-        ).tolist()
+        ends = [(term.value, term.lower, term.upper) for term in terms]
+        value, lower, upper = np.dot(counts, ends).tolist()
         return Estimate(value, lower, upper, terms[0].method, terms[0].kind)
 
     def jump_order(self, laws: Sequence[LawSpec], q: float) -> float:

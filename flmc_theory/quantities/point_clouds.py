@@ -14,7 +14,7 @@ from flmc_theory.quantities.transport import CERTIFIED_GAP, cloud_distance, line
 
 class Cloud(NamedTuple):
     points: Array  # (n, d)
-    weights: Array | None
+    weights: Array
 
     @classmethod
     def checked(cls, name: str, given: Any, given_weights: Any) -> "Cloud":
@@ -25,7 +25,7 @@ class Cloud(NamedTuple):
             raise InputError(f"{name} must have shape (n,) or (n, d); got {points.shape}")
         points = points.reshape(len(points) if points.ndim else 1, -1)
         if given_weights is None:
-            return cls(points, None)
+            return cls(points, np.ones(len(points)))
         weights = as_floats(f"{name}_weights", in_row_order_of(given, f"{name}_weights", given_weights))
         if weights.shape != (len(points),):
             raise InputError(f"{name}_weights must have shape ({len(points)},); got {weights.shape}")
@@ -35,18 +35,14 @@ class Cloud(NamedTuple):
             raise InputError(f"{name}_weights must not all be 0")
         return cls(points, weights / weights.max())
 
-    @property
-    def masses(self) -> Array:
-        return np.ones(len(self.points)) if self.weights is None else self.weights
-
     def random_halves(self) -> list["Cloud"]:
-        held = np.random.default_rng(0).permutation(np.nonzero(self.masses)[0])
-        return [Cloud(self.points[half], self.masses[half]) for half in np.array_split(held, 2) if len(half)]
+        held = np.random.default_rng(0).permutation(np.nonzero(self.weights)[0])
+        return [Cloud(self.points[half], self.weights[half]) for half in np.array_split(held, 2) if len(half)]
 
 
 def _ends(x: Cloud, y: Cloud, q: float) -> tuple[float, float]:
     if x.points.shape[1] > 1:
-        return cloud_distance(x.points, y.points, q, x.masses, y.masses)
+        return cloud_distance(x.points, y.points, q, x.weights, y.weights)
     value = line_distance(x.points, y.points, q, x.weights, y.weights)
     return value, value
 
@@ -66,10 +62,8 @@ class SampleDistance(Estimate):
     @cached_property
     def noise_floor(self) -> float:  # type: ignore[override]
         *clouds, q = self._problem
-        splits = [cloud.random_halves() for cloud in clouds]
-        return max(
-            (_ends(halves[0], halves[1], q)[1] for halves in splits if len(halves) == 2), default=math.nan
-        )
+        splits = [halves for cloud in clouds if len(halves := cloud.random_halves()) == 2]
+        return max((_ends(one, other, q)[1] for one, other in splits), default=math.nan)
 
     def __str__(self) -> str:
         shown = super().__str__() if self.kind == "bracket" else f"{self.value:.6g}"

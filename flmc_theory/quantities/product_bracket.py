@@ -14,17 +14,13 @@ def product_distance(
 ) -> Estimate:
     """Under the q-norm the distance is S = (Σ W_q(marginal)^q)^(1/q); the norms' ratio brackets it."""
     repeats = np.power(counts, 1 / q)
-    low, high = (
-        float(np.linalg.norm(repeats * np.maximum([getattr(marginal, end) for marginal in marginals], 0), q))
-        for end in ("lower", "upper")
-    )
+    lowers, uppers = np.array([(marginal.lower, marginal.upper) for marginal in marginals]).T
+    low, high = (float(np.linalg.norm(repeats * np.maximum(ends, 0), q)) for ends in (lowers, uppers))
     least, most = sorted([norm_ratio(sum(counts), q), 1.0])
     known = [atoms for atoms in gaps if atoms is not None]
     if q < 2 and high > 0 and len(known) == len(gaps):
         # The gaps are as uncertain as the marginals' distances, so the cost is too.
-        slack = 2 * float(
-            np.linalg.norm(repeats * [marginal.upper - marginal.lower for marginal in marginals], q)
-        )
+        slack = 2 * float(np.linalg.norm(repeats * (uppers - lowers), q))
         most = min(most, max(least, (_coupling_cost(known, counts, q) + slack) / high))
     return Estimate(most * high, least * low, most * high, marginals[0].method, "bracket")
 

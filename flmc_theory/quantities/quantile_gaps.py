@@ -7,7 +7,7 @@ import numpy as np
 
 from flmc_theory.arrays import Array
 from flmc_theory.grid.line import Line, common_levels
-from flmc_theory.quantities.transport import line_distance
+from flmc_theory.quantities.transport import line_distance, power_mean
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,13 @@ def compare(
         if decay >= 1:
             return Comparison(math.inf, np.array([math.inf]), np.array([1.0]))
         beyond = least + masses[:cut].sum()
-        tail_gaps.append(
-            (here - there)[cut] * (levels[cut] / beyond) ** (power / index) / (1 - decay) ** (1 / q)
-        )
+        gap = here - there
+        tail_gaps.append(gap[cut] * (levels[cut] / beyond) ** (power / index) / (1 - decay) ** (1 / q))
         tail_weights.append(beyond)
         points.append(np.stack([here, there])[:, cut + 1 :])
-        gaps.append((here - there)[cut + 1 :])
+        gaps.append(gap[cut + 1 :])
         weights.append(masses[cut:])
     body, masses = np.hstack(points), np.concatenate(weights)
     parts = np.abs(np.r_[line_distance(body[0], body[1], q, masses, masses), tail_gaps])
-    largest = parts.max() or 1.0
-    distance = largest * (np.r_[masses.sum(), tail_weights] @ (parts / largest) ** q) ** (1 / q)
-    return Comparison(float(distance), np.concatenate([*gaps, tail_gaps]), np.r_[masses, tail_weights])
+    distance = power_mean(parts, np.r_[masses.sum(), tail_weights], q)
+    return Comparison(distance, np.concatenate([*gaps, tail_gaps]), np.r_[masses, tail_weights])

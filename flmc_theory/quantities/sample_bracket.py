@@ -9,6 +9,7 @@ from flmc_theory.arrays import Array
 from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.montecarlo.averages import mean_and_margin, weighted_quantiles
 from flmc_theory.montecarlo.law import Law
+from flmc_theory.processes.process import EXACT, TARGET
 from flmc_theory.quantities.line_interval import LineSample, line_interval
 from flmc_theory.quantities.transport import cloud_distance
 
@@ -22,21 +23,30 @@ def norm_ratio(dim: int, q: float) -> float:
     return dim ** (1 / 2 - 1 / q)
 
 
-def bracket(
-    first: Law, second: Law, q: float, order: float, seed: int, known_cost: float = math.inf
-) -> Estimate:
-    """`order` is the power of a jump with which the cost grows; `known_cost` is any other coupling's."""
+def bracket(first: Law, second: Law, q: float, order: float, seed: int) -> Estimate:
+    """`order` is the power of a jump with which the cost grows."""
     if first is second:
         return Estimate(0.0, 0.0, 0.0, MONTE_CARLO, "bracket")
     paired = first.shares_noise_with(second)
-    costs = [known_cost, _batch_transport_cost(first, second, q, order, paired)]
+    costs = [_mixing_cost(first, second, q), _batch_transport_cost(first, second, q, order, paired)]
     if paired:
-        costs.append(shared_noise_cost(first, second, q, order))
+        costs.append(_shared_noise_cost(first, second, q, order))
     lower = _lower_end(first, second, q, order, paired, seed)
-    upper = max(min(costs), lower)
-    return Estimate(
-        upper, lower, upper, MONTE_CARLO, "bracket", None, *_sample_value_and_floor(first, second, q, seed)
-    )
+    # By the triangle inequality, a law's own step error moves the distance by no more than itself.
+    stepped = [law for law in (first, second) if law.process.is_continuous]
+    bias = sum(_shared_noise_cost(law, law.rough, q, order) for law in stepped)
+    lower, upper = max(lower - bias, 0), max(min(costs), lower) + bias
+    sample_value, floor = _sample_value_and_floor(first, second, q, seed)
+    return Estimate(upper, lower, upper, MONTE_CARLO, "bracket", None, sample_value, floor)
+
+
+def _mixing_cost(first: Law, second: Law, q: float) -> float:
+    """From its own start and from π on the same noise, X3's paths draw together as it mixes."""
+    to_pi = (first.process, second.process) == (EXACT.at_index(first.setting.alpha), TARGET)
+    if not (first.rerun and to_pi and first.setting == second.setting) or first.surviving:
+        return math.inf
+    few = min(max(len(first.points) // 5, 50), len(first.points), len(second.points))
+    return _shared_noise_cost(first.rerun(few), first.rerun(few, start=second.points[:few]), q, 0)
 
 
 def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, seed: int) -> float:
@@ -61,7 +71,7 @@ def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, se
     return float(max(ends))
 
 
-def shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
+def _shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
     """An upper end from the coupling that pairs each path with the one on the same noise.
 
     Where the two laws weigh a path differently, the excess travels by way of the deepest well.
@@ -99,9 +109,8 @@ def _batch_transport_cost(first: Law, second: Law, q: float, order: float, paire
             weights = first.weights[near], second.weights[other]
             costs.append(cloud_distance(first.points[near], second.points[other], q, *weights)[1] ** q)
     margin = stdtrit(len(costs) - 1, 0.975) * np.std(costs, ddof=1) / math.sqrt(len(costs))
-    return float(first.weights[~far].sum() * np.mean(costs) + far_cost + math.hypot(margin, far_margin)) ** (
-        1 / q
-    )
+    cost = first.weights[~far].sum() * np.mean(costs) + far_cost + math.hypot(margin, far_margin)
+    return float(cost) ** (1 / q)
 
 
 def _sample_value_and_floor(first: Law, second: Law, q: float, seed: int) -> tuple[float, float]:

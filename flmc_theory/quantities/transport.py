@@ -1,7 +1,6 @@
 """Exact optimal transport between weighted points. The only module that imports POT."""
 
 import warnings
-from types import ModuleType
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -16,45 +15,35 @@ _SOLVER_ROUNDING = 1e-13  # per point, in units of the longest move's cost
 _ROUNDING = 16 * np.finfo(float).eps  # of a sum of weights, relative to that sum
 
 
-class TransportError(InputError):
-    """POT did not reach an optimum that we can certify."""
-
-
-def _pot() -> ModuleType:
-    import ot  # takes a second or more, which commands that measure no distance should not pay
-
-    return ot
-
-
-def line_distance(
-    x: Array, y: Array, q: float, x_weights: Array | None = None, y_weights: Array | None = None
-) -> float:
+def line_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Array) -> float:
     """W_q between weighted points on the line.
 
     POT works through the weights from the left, which loses tiny ones on the far right. So each half of
     the mass is transported from its own outer end.
     """
+    import ot  # takes a second or more, which commands that measure no distance should not pay
+
     first, second = _sorted(x, x_weights), _sorted(y, y_weights)
     halves = []
     for way in (1, -1):
         (u, u_weights), (v, v_weights) = (_outer_half(x[::way], w[::way]) for x, w in (first, second))
-        moved, pairs, _ = _pot().lp.emd_1d_sorted(u_weights, v_weights, u, v, metric="cityblock")
+        moved, pairs, _ = ot.lp.emd_1d_sorted(u_weights, v_weights, u, v, metric="cityblock")
         gaps = np.abs(u[pairs[:, 0]] - v[pairs[:, 1]])
         # Two steps that coincide but for rounding leave a sliver, whose q-th root is far from small.
         gaps[moved <= _ROUNDING * np.cumsum(moved)] = 0
-        halves.append(_power_mean(gaps, moved, q))
-    return 2 * _power_mean(np.array(halves), np.ones(2), q)
+        halves.append(power_mean(gaps, moved, q))
+    return 2 * power_mean(np.array(halves), np.ones(2), q)
 
 
-def _power_mean(lengths: Array, masses: Array, q: float) -> float:
+def power_mean(lengths: Array, masses: Array, q: float) -> float:
     """(Σ mass · length^q)^(1/q), in units of the longest so that no power overflows or vanishes."""
     longest = lengths.max()
     return float(longest and longest * (masses @ (lengths / longest) ** q) ** (1 / q))
 
 
-def _sorted(x: Array, weights: Array | None) -> tuple[Array, Array]:
+def _sorted(x: Array, weights: Array) -> tuple[Array, Array]:
     points = np.asarray(x, dtype=float).ravel()
-    if weights is None:
+    if np.ptp(weights) == 0:  # a plain sort is much quicker
         return np.sort(points), np.full(len(points), 1 / len(points))
     if not weights.all():
         points, weights = points[weights > 0], weights[weights > 0]
@@ -100,7 +89,7 @@ def cloud_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Ar
         longest = moved.max()
         if longest == 0:
             return 0.0, 0.0
-        upper = min(upper, _power_mean(moved, masses, q))
+        upper = min(upper, power_mean(moved, masses, q))
         column_prices = (costs - row_prices[:, None]).min(axis=0)
         rounding = 4e-16 * (a @ np.abs(row_prices) + b @ np.abs(column_prices))
         lower = max(lower, cap * max(a @ row_prices + b @ column_prices - rounding, 0) ** (1 / q))
@@ -110,16 +99,18 @@ def cloud_distance(x: Array, y: Array, q: float, x_weights: Array, y_weights: Ar
         if upper - lower <= CERTIFIED_GAP * upper or within_rounding:
             return float(magnitude * min(lower, upper)), float(magnitude * upper)
         cap = (longest if cap_is_loose else cap) * 10 ** (1 / q)
-    raise TransportError(
+    raise InputError(
         f"the transport problem spans too many scales to solve exactly: the distance lies between "
         f"{magnitude * lower:.6g} and {magnitude * upper:.6g}"
     )
 
 
 def _solve(a: Array, b: Array, costs: Array) -> tuple[Array, Array]:
+    import ot
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # POT only warns; the result code is checked below
-        plan, log = _pot().emd(a, b, costs, numItermax=_MOST_ITERATIONS, log=True)
+        plan, log = ot.emd(a, b, costs, numItermax=_MOST_ITERATIONS, log=True)
     if log["result_code"] != 1:
-        raise TransportError(f"the transport solver stopped before the optimum: {log['warning']}")
+        raise InputError(f"the transport solver stopped before the optimum: {log['warning']}")
     return plan, log["u"]

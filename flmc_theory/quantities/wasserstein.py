@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,13 +14,13 @@ from flmc_theory.montecarlo.resolution import BlindSpot
 from flmc_theory.potentials.far_field import far_field
 from flmc_theory.processes.law_spec import LawSpec
 from flmc_theory.processes.no_number import OVERFLOWED, NoNumber, out_of_reach
-from flmc_theory.processes.process import EXACT, LIMIT, TARGET
+from flmc_theory.processes.process import LIMIT
 from flmc_theory.processes.tails import steepest_slope
-from flmc_theory.quantities import sample_bracket
 from flmc_theory.quantities.line_interval import Blocks, LineSample, line_interval
 from flmc_theory.quantities.metric import Found, Metric
 from flmc_theory.quantities.product_bracket import product_distance
 from flmc_theory.quantities.quantile_gaps import compare
+from flmc_theory.quantities.sample_bracket import bracket
 
 
 class Wasserstein(Metric):
@@ -59,10 +58,8 @@ class Wasserstein(Metric):
     def on_grid(self, laws: Sequence[ExactLaw], q: float) -> Found:
         first, second = (law.lines for law in laws)
         growth = _gap_growth(*laws)
-        found = [
-            compare(*pair, q, coarseness, growth)
-            for coarseness, pair in enumerate(zip(first, second, strict=True))
-        ]
+        pairs = enumerate(zip(first, second, strict=True))
+        found = [compare(*pair, q, coarseness, growth) for coarseness, pair in pairs]
         quartiles = [float(first[0].quantiles(np.array([0.25]), side)[0]) for side in (-1, 1)]
         floor = RELATIVE_FLOOR * np.ptp(quartiles) + 1e-14 * abs(quartiles[0]) + 2e-5 * found[0].distance
         floor += sum(3 * line.blur for line in (first[0], second[0]) if isinstance(line, PanelLine))
@@ -70,14 +67,10 @@ class Wasserstein(Metric):
         return Found(estimate, atoms=(found[0].gaps, found[0].weights))
 
     def from_samples(self, laws: Sequence[Law | ExactLaw], q: float, seed: int) -> Found | NoNumber:
-        for law in laws:
-            if isinstance(law, Law) and law.lost:
+        for law in (law for law in laws if isinstance(law, Law)):
+            if law.lost:
                 return OVERFLOWED
-            if (
-                isinstance(law, Law)
-                and law.process is LIMIT
-                and law.setting.alpha <= q < law.spec.tail.least < math.inf
-            ):
+            if law.process is LIMIT and law.setting.alpha <= q < law.spec.tail.least < math.inf:
                 # A steep drift leaves moments of order α and more, from jumps in the very last instants.
                 return NoNumber.undecided(
                     f"finite, but with q ≥ α it rests on a tail that {LIMIT}'s steps miss; use the grid"
@@ -89,7 +82,7 @@ class Wasserstein(Metric):
         order = self.jump_order([first.spec, second.spec], q) if paired else q
         if first.dim == 1:
             return _on_line(laws, q, order, paired, seed)
-        return Found(_bracket(first, second, q, order, seed))
+        return Found(bracket(first, second, q, order, seed))
 
     def over_coordinates(self, parts: list[Found], counts: list[int], q: float) -> Estimate:
         return product_distance([part.estimate for part in parts], [part.atoms for part in parts], counts, q)
@@ -125,19 +118,3 @@ def _on_line(laws: Sequence[Law | ExactLaw], q: float, order: float, paired: boo
     ends = max(found.lower - bias, 0), found.upper + bias
     limited = bias > max(found.margin, (found.upper - found.lower) / 2)
     return Found(Estimate(found.value, *ends, MONTE_CARLO, "confidence"), limited)
-
-
-def _bracket(first: Law, second: Law, q: float, order: float, seed: int) -> Estimate:
-    twin_cost, exact = math.inf, EXACT.at_index(first.setting.alpha)
-    if first.rerun and (first.process, second.process) == (exact, TARGET) and first.setting == second.setting:
-        # From its own start and from π on the same noise, its paths draw together as it mixes.
-        few = min(max(len(first.points) // 5, 50), len(first.points), len(second.points))
-        twins = first.rerun(few), first.rerun(few, start=second.points[:few])
-        twin_cost = math.inf if first.surviving else sample_bracket.shared_noise_cost(*twins, q, 0)
-    found = sample_bracket.bracket(first, second, q, order, seed, twin_cost)
-    # By the triangle inequality, a law's own step error moves the distance by no more than itself.
-    stepped = [law for law in (first, second) if law.process.is_continuous and first is not second]
-    bias = sum(sample_bracket.shared_noise_cost(law, law.rough, q, order) for law in stepped)
-    return replace(
-        found, value=found.upper + bias, lower=max(found.lower - bias, 0), upper=found.upper + bias
-    )
