@@ -65,6 +65,7 @@ class ExactLaw:
     time: float
     # Each distinct marginal at every refinement, the finest first, with the coordinates that share it.
     parts: tuple[tuple[tuple[Line, ...], list[int]], ...]
+    surviving: bool = False
 
     @property
     def dim(self) -> int:
@@ -82,7 +83,7 @@ class ExactLaw:
         """With the steps that lead to its own time."""
         steps = np.ceil(self.time / self.setting.eta * (1 - 1e-13))
         setting = self.setting if self.time == self.setting.time else replace(self.setting, steps=steps)
-        return LawSpec(setting, self.process)
+        return LawSpec(setting, self.process, self.surviving)
 
     def shares_jumps_with(self, other: "ExactLaw") -> bool:
         return self.spec.shares_jumps_with(other.spec) and math.isclose(self.time, other.time)
@@ -92,7 +93,7 @@ class ExactLaw:
         """In d = 1: the law given that it ends where the chain does not diverge."""
         safe = safe_interval(self.setting)
         lines = (line.within(*safe) for line in self.lines if isinstance(line, PanelLine))
-        return replace(self, parts=((tuple(lines), [0]),))
+        return replace(self, parts=((tuple(lines), [0]),), surviving=True)
 
     @cached_property
     def diverged(self) -> float:
@@ -107,7 +108,7 @@ class ExactLaw:
         axis = checks.whole("axis", axis, at_least=0, at_most=self.dim - 1)
         part = next(index for index, (_, axes) in enumerate(self.parts) if axis in axes)
         (setting, _), (lines, _) = self.setting.marginals()[part], self.parts[part]
-        return ExactLaw(setting, self.process, self.time, ((lines, [0]),))
+        return replace(self, setting=setting, parts=((lines, [0]),))
 
     def _by_coordinate(self, values: Array, evaluate: Any) -> Array:
         if self.dim == 1:
@@ -168,7 +169,10 @@ class ExactLaw:
         when = "" if self.process is TARGET else f" at t = {number(self.time, 'g')}"
         low, middle, high = self.marginal(0).ppf([0.05, 0.5, 0.95])
         which = "" if self.dim == 1 else "each coordinate has " if len(self.parts) == 1 else "x1 has "
-        lost = f"; {100 * self.diverged:.3g}% of its paths have diverged" if self.diverged > 1e-9 else ""
+        try:
+            lost = f"; {100 * self.diverged:.3g}% of its paths have diverged" if self.diverged > 1e-9 else ""
+        except GridUnavailable:
+            lost = "; paths diverge even from between the wells"
         return (
             f"<Exact law of {self.process}{when} in d = {self.dim}: "
             f"{which}median {middle:.4g}, with 90% in [{low:.4g}, {high:.4g}]{lost}>"

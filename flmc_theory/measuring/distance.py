@@ -88,7 +88,10 @@ def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
 
 def _between_lines(x: ExactLaw, y: ExactLaw, q: float) -> Found:
     one, other = (dynamics_of(law.setting, law.process, law.time) for law in (x, y))
-    if one == other and (x.setting.potential, x.setting.beta) == (y.setting.potential, y.setting.beta):
+    if (
+        one == other
+        and len({(law.setting.potential, law.setting.beta, law.surviving) for law in (x, y)}) == 1
+    ):
         return exactly_zero(GRID)
     if {x.process, y.process} == {LIMIT, CHAIN} and x.shares_jumps_with(y):
         chain = x if x.process is CHAIN else y

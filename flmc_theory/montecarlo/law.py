@@ -71,15 +71,14 @@ class Law:
     @cached_property
     def survivors(self) -> "Law":
         """The other paths keep their rows, with no weight, so that pairs of paths stay pairs."""
-        if not self.diverged.any():
-            return self
-        kept, rerun = ~self.diverged, self.rerun
+
+        def among_survivors(law: Law) -> Law:
+            points = np.where(law.diverged[:, None], law.setting.potential.minima[0], law.points)
+            weights = law.weights * ~law.diverged / (1 - law.weights @ law.diverged)
+            return replace(law, points=points, weights=weights, surviving=True, rerun=None)
+
         return replace(
-            self,
-            points=np.where(kept[:, None], self.points, self.setting.potential.minima[0]),
-            weights=self.weights * kept / self.weights[kept].sum(),
-            surviving=True,
-            rerun=rerun and (lambda *given, **named: rerun(*given, **named).survivors),
+            among_survivors(self), earlier=None if self.rough is self else among_survivors(self.rough)
         )
 
     @cached_property

@@ -8,8 +8,9 @@ import numpy as np
 
 from flmc_theory.arrays import Array, Function
 
-RADII = 2.0 ** np.concatenate([np.arange(-2, 48), np.arange(48, 497, 16)])  # up to 2e149
-_FAR = 2.0**128
+# Up to 2e149, and off the round numbers at which people put poles.
+RADII = 0.9791 * 2.0 ** np.concatenate([np.arange(-2, 48), np.arange(48, 497, 16)])
+_FAR = 2.0**127
 _STEEPEST = 50  # a power above this is taken for an exponential
 
 
@@ -67,10 +68,10 @@ def growth_of(values: Array) -> Growth:
     """From f at `RADII` along one ray."""
     values = finite_part(values)
     if len(values) < 5:
-        return _BEYOND_POWERS
+        return Growth(math.inf, 0.0, math.inf)
     radii = RADII[: len(values)]
     if radii[-1] >= _FAR:
-        far = radii >= max(math.sqrt(radii[-1]), 2.0**48)
+        far = radii >= max(math.sqrt(radii[-1]), 2.0**47)
         return _fitted_growth(radii[far], values[far])
     # f overflowed early. Its rises are free of an added constant.
     slopes = np.diff(np.log2(np.diff(values[radii <= 2.0**48][-4:])))
@@ -78,7 +79,9 @@ def growth_of(values: Array) -> Growth:
         return _BEYOND_POWERS if slopes[1] > _STEEPEST else Growth(0.0, 0.0, math.inf)
     if slopes[1] > slopes[0] + 0.5:
         return _BEYOND_POWERS
-    return _snapped(slopes[1], 2 * abs(slopes[1] - slopes[0]))
+    growth = _snapped(slopes[1], 2 * abs(slopes[1] - slopes[0]))
+    # No power overflows from so low: this is a wall, or an overflow inside f that we could not see.
+    return growth if values[-1] > 1e100 else Growth(growth.power, 0.0, math.inf)
 
 
 def _fitted_growth(radii: Array, values: Array) -> Growth:

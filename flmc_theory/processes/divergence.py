@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from flmc_theory.arrays import Array, max_norm
-from flmc_theory.potentials.far_field import axis_lines
+from flmc_theory.potentials.far_field import axis_lines, far_field
 from flmc_theory.processes.tails import overshoots, steepest_shift
 from flmc_theory.setting import Setting
 
@@ -26,15 +26,18 @@ def diverges(setting: Setting, points: Array) -> Array:
     lost = ~np.isfinite(max_norm(points))
     going = np.flatnonzero(~lost)
     x, throws = np.clip(points[going], -_CEILING, _CEILING), np.zeros(len(going))
+    earlier = np.zeros(len(going))
     for _ in range(_MOST_STEPS):
         if not len(x):
             break
         moved = _moved(setting, x)
         step = max_norm(moved - x)
-        throws = (throws + 1) * (step >= np.maximum(max_norm(x), _CEILING**0.25))
+        throws = (
+            (throws + 1) * (step >= np.maximum(max_norm(x), _CEILING**0.25)) * (max_norm(moved) >= earlier)
+        )
         lost[going[throws >= _THROWS]] = True
         undecided = (throws < _THROWS) & (step > 1e-7 * setting.eta)
-        going, x, throws = going[undecided], moved[undecided], throws[undecided]
+        going, earlier, x, throws = (each[undecided] for each in (going, max_norm(x), moved, throws))
     return lost
 
 
@@ -70,9 +73,12 @@ def safe_interval(setting: Setting) -> tuple[float, float]:
 
 @lru_cache(maxsize=256)
 @np.errstate(all="ignore")
-def rare_throw(setting: Setting, order: float) -> float:
-    """At α = 2: the log of what steps too rare for either route may add to E‖W[k]‖^order, by being thrown."""
+def rare_throw(setting: Setting, order: float | None) -> float:
+    """At α = 2: the log of what throws add to E‖W[k]‖^order, or to E f, if a route would miss it."""
     potential = setting.potential
+    if order is None:  # a throw may land where f is steepest, unless a gentle side catches it
+        caught = setting.dim == 1 and not can_diverge(setting)
+        order = min((min if caught else max)(way.most for way in far_field(potential).everywhere), 1000)
     axes = axis_lines(potential)[1]
     rays = np.vstack([axes, np.outer([-1, 1], np.full(setting.dim, setting.dim**-0.5))])
     jumps = np.multiply.outer(np.geomspace(1e-3, 1e12, 400), rays).reshape(-1, setting.dim)
@@ -82,7 +88,7 @@ def rare_throw(setting: Setting, order: float) -> float:
     peak = first_size.copy()
     for _ in range(int(min(setting.steps - 1, 60))):
         going = max_norm(x) < _CEILING
-        x[going] = _moved(setting, x[going])
+        x[going] = np.nan_to_num(setting.move(x[going]), nan=1e300)
         steps_left -= going
         peak = np.maximum(peak, max_norm(x))
     thrown = peak > 2 * (first_size + 1)
@@ -91,4 +97,6 @@ def rare_throw(setting: Setting, order: float) -> float:
         power = min(steepest_shift(setting), 100)
         log_size[peak >= _CEILING] *= power ** steps_left[peak >= _CEILING]
     share = np.where(thrown, log_chance + order * log_size, -np.inf)
-    return float(share.max()) if log_chance[share.argmax()] < -8 else -math.inf
+    # Samples meet chances down to e^−8 and the grid down to e^−21. Their errors are e^−12 and e^−18 or more.
+    missed = share.max() > -12 or share[log_chance < -21].max(initial=-math.inf) > -18
+    return float(share.max()) if missed and log_chance[share.argmax()] < -8 else -math.inf

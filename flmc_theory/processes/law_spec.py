@@ -1,9 +1,11 @@
 """Which law is meant, and what is known of it before it is computed."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from flmc_theory.arrays import Array
 from flmc_theory.processes import tails
 from flmc_theory.processes.divergence import can_diverge, safe_reach
 from flmc_theory.processes.process import Process
@@ -57,4 +59,13 @@ class LawSpec:
         """Whether both make each large jump, and then differ only by a step of drift."""
         one, another = (replace(law.setting, sampler="fla", batch_size=None) for law in (self, other))
         drifting = not (self.process.keeps_gibbs or other.process.keeps_gibbs)
-        return one == another and drifting and one.alpha < 2 and tails.steepest_slope(one) <= 1
+        if not (one == another and drifting and one.alpha < 2 and tails.steepest_slope(one) <= 1):
+            return False
+        # For good, the tails match only if the way back from far out takes both the same time.
+        return one.steps < math.inf or np.allclose(_far_shift(self), _far_shift(other), rtol=1e-6, atol=0)
+
+
+def _far_shift(law: LawSpec) -> Array:
+    setting = law.setting if law.process.is_chain else replace(law.setting, sampler="fla")
+    far = np.outer([-1e30, 1e30], np.ones(setting.dim))
+    return setting.algorithm.shift(far, setting.potential.grad, setting.step)

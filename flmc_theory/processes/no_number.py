@@ -33,8 +33,8 @@ class NoNumber(NamedTuple):
 OVERFLOWED = NoNumber.undecided("finite, but FLA's paths overflow")
 
 
-def out_of_reach(laws: Sequence[LawSpec], order: float) -> NoNumber | None:
-    """Why neither route would find a finite moment of this order."""
+def out_of_reach(laws: Sequence[LawSpec], order: float | None = None) -> NoNumber | None:
+    """Why neither route would find a finite moment of this order, or by default the mean of f."""
     for part in (part for law in laws for part in law.coordinates()):
         setting = part.setting
         if setting.alpha < 2:
@@ -43,7 +43,7 @@ def out_of_reach(laws: Sequence[LawSpec], order: float) -> NoNumber | None:
                 return NoNumber.undecided("finite, but FLA diverges only from too far out to measure it")
         elif part.process.is_chain and not part.surviving:
             share = rare_throw(setting, order) if steepest_shift(setting) > 1 else -math.inf
-            if share > -20:
+            if share > -math.inf:
                 size = "above 1e308" if share > 710 else "out of reach"
                 return NoNumber.undecided(
                     f"finite but {size}: it is dominated by a rare large step, after which FLA overshoots"

@@ -102,6 +102,13 @@ def _chain_tail(setting: Setting) -> Tail:
     return Tail(alpha * steepest**-throws, alpha * min(1 / first, each**-throws))
 
 
+@np.errstate(all="ignore")
+def _has_a_gentle_side(setting: Setting) -> bool:
+    far = np.array([[-1e15], [1e15]])
+    stays = (setting.move(far) / far)[:, 0] >= 0
+    return any(stays & [side.slope <= 1 for side in far_field(setting.potential).jumps])
+
+
 def _gaussian_chain_tail(setting: Setting, counting_f: bool = False) -> Tail:
     """A Gaussian tail outlasts any powers and one exponential of a jump's size, but not two."""
     far, throws = far_field(setting.potential), setting.steps - 1
@@ -112,7 +119,7 @@ def _gaussian_chain_tail(setting: Setting, counting_f: bool = False) -> Tail:
     if min(shifts) > 1 and throws >= (2 - counting_f if min(shifts) == math.inf else alternating):
         return Tail(0, 0)
     # On a line, a path that is thrown onto a gentle side is thrown no further.
-    once = throws + counting_f == 1 or (setting.dim == 1 and min(side.slope for side in far.jumps) < 1)
+    once = throws + counting_f == 1 or (setting.dim == 1 and _has_a_gentle_side(setting))
     if (once and not far.outgrows_gaussians) or (steepest < math.inf and throws < math.inf):
         return LIGHT
     return Tail(0, math.inf)
@@ -130,6 +137,7 @@ def _gibbs_tail(setting: Setting) -> Tail:
         radii = potential.unknown_beyond * np.array([0.25, 0.5, 1])
     heights = np.array([potential.f(radius * rays) for radius in radii])
     near, far = setting.beta * np.diff(heights, axis=0) / np.diff(np.log(radii))[:, None] - setting.dim
+    far = np.fmin(far, np.inf)  # NaN where f is infinite, and π has no mass
     pure = np.isclose(near, far, rtol=1e-4, atol=1e-4) & (potential.unknown_beyond == math.inf)
     most = np.where(pure, far.round(9), np.inf)
-    return Tail(float(np.nanmin(far).round(9)), float(most.min() if setting.dim == 1 else most.max()))
+    return Tail(float(far.min().round(9)), float(most.min() if setting.dim == 1 else most.max()))

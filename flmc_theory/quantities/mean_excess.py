@@ -39,7 +39,7 @@ class MeanExcess(Metric):
         if False in finite:
             name = laws[finite.index(False)].process.symbol
             return NoNumber.infinite(f"E f({name}) is infinite, as {cause}", -1 if finite[0] else 1)
-        return out_of_reach(laws, min(growth, 4))
+        return out_of_reach(laws)
 
     @np.errstate(invalid="ignore")
     def on_grid(self, laws: Sequence[ExactLaw], q: float) -> Found:

@@ -1,9 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 
 import flmc_theory as ft
 from flmc_theory.quantities.catalog import QUANTITIES
+from tests.reference import on_grid
 
 
 def verdicts(formula, q, **numbers):
@@ -53,6 +55,8 @@ def test_growth_beyond_every_power():
         ("max(x, 0)^4 + sqrt(1 + x^2)", 2, None),
         ("exp(max(x, 0)^3) + sqrt(1 + x^2)", 2, "undecided"),
         ("cosh(x)", 2, "infinite"),
+        ("exp(x) - 3*x + x^2/2", 2, None),
+        ("(1 + x^2)^0.6 - 0.1*log(abs(x - 1))", 1.8, None),
     ],
 )
 def test_a_mean_is_called_infinite_only_where_that_is_established(formula, alpha, total):
@@ -88,6 +92,44 @@ def test_decompose_and_wasserstein_give_one_answer():
     assert str(direct) == "undecided"
     assert "finite but above 1e308" in direct.reason
     assert found.divergence["X2-pi-surviving"].value == pytest.approx(0.004166, abs=1e-6)
+
+
+@pytest.mark.parametrize(("formula", "steps"), [("x^6/6", 4), ("x^8/8", 3)])
+def test_a_rare_throw_is_weighed_by_fs_own_growth(formula, steps):
+    # Importance sampling gives about 1e56 and 1e26.
+    assert verdicts(formula, q=1.5, alpha=2, eta=0.03, steps=steps)["total"] == "undecided"
+
+
+@pytest.mark.parametrize("radius", [3, 50])
+def test_nothing_is_concluded_from_where_a_function_turns_infinite(radius):
+    walled = ft.Potential.separable(lambda x: np.where(abs(x) < radius, x * x / 2, np.inf), lambda x: x)
+    assert [ft.audit(walled, alpha).mean_is_finite for alpha in (1.8, 2)] == [None, None]
+
+
+def test_stationary_tails_of_one_index_need_not_match():
+    assert "X1-X2" not in verdicts("log(cosh(x))", q=1.4, alpha=1.8, steps="inf")
+    assert verdicts("log(cosh(x))", q=1.4, alpha=1.8, steps="inf", sampler="tamed")["X1-X2"] == "undecided"
+
+
+def mixture(x):
+    return np.exp(-((x - 2) ** 2) / 2) + np.exp(-((x + 2) ** 2) / 2)
+
+
+def test_overflows_inside_f_leave_the_total_as_it_is():
+    def total(potential, **numbers):
+        return on_grid(ft.Setting(potential, **numbers), 1.4, ["total"]).estimates["total"].value
+
+    assert total(ft.Potential.separable(lambda x: np.log(np.cosh(x)), np.tanh)) == pytest.approx(
+        0.401531, abs=1e-6
+    )
+    assert total(ft.Potential.from_formula("(1+x^2)^0.6 + 2/(1+exp(-5*x))")) == pytest.approx(
+        0.581256, abs=1e-6
+    )
+    naive = ft.Potential.separable(
+        lambda x: -np.log(mixture(x)), lambda x: x + 2 - 4 * np.exp(-((x - 2) ** 2) / 2) / mixture(x)
+    )
+    typed = ft.Potential.from_formula("x^2/2 - log(cosh(2*x))")
+    assert total(naive, alpha=2) == pytest.approx(total(typed, alpha=2), abs=1e-7)
 
 
 def test_taming_restores_the_tail_index():
