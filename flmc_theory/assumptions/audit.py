@@ -83,28 +83,9 @@ class Audit:
             }
         )
 
-    def _shown(self, name: str, symbol: str | None = None) -> str:
-        return f"{symbol or name} = {getattr(self, name):.7g} ({self.origins[name]})"
-
     def findings(self) -> dict[str, str]:
-        """The audit in words, by topic."""
-        failures = {name: f"fails: {witness.sentence}" for name, witness in self.witnesses.items()}
-        window = "{:.6g} < q < {:.6g}".format(*self.q_window) if self.q_window else "empty"
-        rows = {
-            "Hölder gradient": failures.get("holder")
-            or f"holds with {self._shown('gamma', 'γ')}, {self._shown('M')}",
-            "dissipativity": failures.get("dissipative")
-            or f"holds at γ = {self.gamma:g} with {self._shown('m')}, {self._shown('b')}",
-            "other (m, b)": ", ".join(
-                f"({m:.4g}, {b:.4g})" for m, b in self.trade_off if not math.isclose(m, self.m)
-            ),
-            "step size": "" if self.witnesses else f"η < m/M² = {self.eta_max:.6g}",
-            "window for q": f"{window} (an unconfirmed reading of the paper)",
-            "minimum": self._shown("f_star", "f*"),
-            "growth of f": f"like ‖x‖^p with {self._shown('growth', 'p')}",
-            "E f(W[k])": FINITENESS[self.mean_is_finite],
-            "X3's drift": self.drift_growth,
-        }
+        """The audit in words, by topic, with what only the potential itself can tell."""
+        rows = in_words(self.to_dict())
         if (radius := self.potential.continued_from) < math.inf:
             rows["growth of f"] += f"; f is continued past radius {radius:.3g}, where floating point fails"
         lowest = float(self.potential.f(self.potential.minima[:1])[0])
@@ -113,12 +94,36 @@ class Audit:
         if self.alpha < 2:
             listed = ", ".join(f"{value:.3g} at {r:g}" for r, value in self.drift_difference.items())
             rows["b + c∇f"] = f"{listed} from the minimiser along the first axis (β = {self.beta:g})"
-        return {topic: text for topic, text in rows.items() if text}
+        return rows
 
     def __repr__(self) -> str:
         title = f"Audit of {self.potential.name} in d = {self.potential.dim} at α = {self.alpha:g}"
         rows = [f"  {topic:<17}{text}" for topic, text in self.findings().items()]
         return "\n".join([f"{title} (c = {self.c:.7g})", *rows])
+
+
+def in_words(found: dict[str, Any]) -> dict[str, str]:
+    """An audit by topic, from its `to_dict()`, which is what a study keeps of it."""
+
+    def shown(name: str, symbol: str = "") -> str:
+        return f"{symbol or name} = {float(found[name]):.7g} ({found['origins'][name]})"
+
+    failures = {name: f"fails: {witness['sentence']}" for name, witness in found["witnesses"].items()}
+    window = "{:.6g} < q < {:.6g}".format(*found["q_window"]) if found["q_window"] else "empty"
+    others = [pair for pair in found["trade_off"] if not math.isclose(pair["m"], found["m"])]
+    rows = {
+        "Hölder gradient": failures.get("holder") or f"holds with {shown('gamma', 'γ')}, {shown('M')}",
+        "dissipativity": failures.get("dissipative")
+        or f"holds at γ = {found['gamma']:g} with {shown('m')}, {shown('b')}",
+        "other (m, b)": ", ".join("({m:.4g}, {b:.4g})".format(**pair) for pair in others),
+        "step size": "" if failures else f"η < m/M² = {float(found['eta_max']):.6g}",
+        "window for q": f"{window} (an unconfirmed reading of the paper)",
+        "minimum": shown("f_star", "f*"),
+        "growth of f": f"like ‖x‖^p with {shown('growth', 'p')}",
+        "E f(W[k])": FINITENESS[found["mean_is_finite"]],
+        "X3's drift": found["drift_growth"],
+    }
+    return {topic: text for topic, text in rows.items() if text}
 
 
 def _first_axis(potential: Potential) -> Potential:

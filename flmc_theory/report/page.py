@@ -11,6 +11,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 from toolz import groupby
 
+from flmc_theory.assumptions.audit import in_words
 from flmc_theory.formatting import counted, number
 from flmc_theory.judging.series import SYMBOLS
 from flmc_theory.judging.verdicts import Verdict
@@ -59,6 +60,7 @@ def render(
         findings=summary.findings(verdicts, results),
         sweeps=groupby(lambda each: each.sweep, verdicts),
         heading=annotations.heading,
+        audit_in_words=in_words,
         pictures=[(name, drawn[name].get_figwidth(), files[f"{name}.png"], captions[name]) for name in drawn],
     )
     table = latex.verdict_table(verdicts)
