@@ -31,9 +31,8 @@ class Comparison:
         self.series, self.theorem, self.inequality = series, theorem, inequality
         self.failures = [theorem.failed(facts) for facts in series.facts]
         self.applies = np.array([failure is None for failure in self.failures], dtype=bool)
-        self.fixed = sum(
-            (self._along(part) for part in inequality.fixed), np.where(self.applies, 0, math.nan)
-        )
+        nothing = np.where(self.applies, 0, math.nan)
+        self.fixed = sum(map(self._along, inequality.fixed), nothing)
         logs = {part: self._along(part, log=True) for part in inequality.scaled}
         self.summands = [*logs.values(), *([logarithm(self.fixed)] if inequality.fixed else [])]
         lacking = {part: np.isnan(log) & self.applies for part, log in logs.items()}
@@ -50,9 +49,7 @@ class Comparison:
     def _along(self, part: Part, log: bool = False) -> Array:
         function = part.given if log else part.value
         points = zip(self.series.facts, self.applies, strict=True)
-        values = np.array(
-            [function(facts) if applies else math.nan for facts, applies in points], dtype=float
-        )
+        values = np.array([function(at) if applies else math.nan for at, applies in points], dtype=float)
         return logarithm(values) if log and not part.logarithmic else values
 
     def where(self, keep: Array) -> "Comparison":

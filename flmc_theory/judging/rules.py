@@ -44,9 +44,8 @@ def decide(bound: Comparison) -> Decision:
     unsure = (ratio(series.most, bound.log) > 1 + thresholds.ROUNDING) & ~exact
     if unsure.any():
         return INCONCLUSIVE, because("straddles", at=series.x[unsure][0]) | _less_noise(series)
-    return verdict, because(
-        "within", percent=100 * np.nan_to_num(ratio(series.size, bound.log)).max()
-    ) | reasons
+    percent = 100 * np.nan_to_num(ratio(series.size, bound.log)).max()
+    return verdict, because("within", percent=percent) | reasons
 
 
 def _surely_at_least(series: Series) -> Array:
@@ -98,10 +97,9 @@ def _by_trend(bound: Comparison) -> Decision:
     slope = lowest([trends.slope_of(series, run, log) for log in summands or [bound.log]])
     power, ratios = slope.scaled(series.axis.direction), ratio(series.size, bound.log)[run]
     if falls(slope):
-        slowest = slope.upper * series.axis.direction
-        return LOOSE, because(
-            "ratio-falls" if slope.width < 1 else "ratio-falls-past", power=power, slowest=slowest
-        )
+        if slope.width < 1:
+            return LOOSE, because("ratio-falls", power=power)
+        return LOOSE, because("ratio-falls-past", slowest=slope.upper * series.axis.direction)
     if _under_falling_ceiling(bound, run, slope):
         return LOOSE, because("ceiling-falls")
     if _drops_under_floor(bound, run):
@@ -188,6 +186,5 @@ def _further(count: int = 2) -> Reasons:
 def _less_noise(series: Series) -> Reasons:
     if not series.sampled.all():
         return because("more-paths-for-some" if series.sampled.any() else "add-larger-points")
-    return because(
-        "more-paths-or-grid" if flags(series.rows, "identical_coordinates").all() else "more-paths"
-    )
+    grid_serves = flags(series.rows, "identical_coordinates").all()
+    return because("more-paths-or-grid" if grid_serves else "more-paths")

@@ -189,9 +189,8 @@ class SweepTable:
         """By one method, or by default by the grid wherever it was used."""
         if (quantity, method) not in self._series:
             chosen: dict[float, int] = {}
-            for index in np.flatnonzero(
-                (self._quantity == quantity) & ((self._method == method) | (not method))
-            ):
+            own = (self._quantity == quantity) & ((self._method == method) | (not method))
+            for index in np.flatnonzero(own):
                 if self._values[index] not in chosen or self._method[index] == "grid":
                     chosen[self._values[index]] = int(index)
             order = [chosen[value] for value in sorted(chosen, reverse=not self.axis.rising)]

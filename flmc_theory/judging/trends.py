@@ -32,11 +32,8 @@ def grows(slope: Slope) -> bool:
 
 
 def levels_off(slope: Slope) -> bool:
-    return (
-        max(-slope.lower, slope.upper) <= thresholds.LEVEL
-        and not falls(slope)
-        and not falls(slope.scaled(-1))
-    )
+    moves = falls(slope) or falls(slope.scaled(-1))
+    return max(-slope.lower, slope.upper) <= thresholds.LEVEL and not moves
 
 
 def final_run(series: Series) -> Array:
@@ -97,13 +94,12 @@ def trend_of(series: Series) -> Trend:
         return Trend("decays", run, slope.scaled(direction), rate=rate)
     if math.isnan(slope.value):
         return Trend(_without_exponent(series), run)
+    exponent = slope.scaled(direction)
     if levels_off(slope):
-        return Trend("plateau", run, slope.scaled(direction), _plateau(series, run[-1], slope))
+        return Trend("plateau", run, exponent, _plateau(series, run[-1], slope))
     if catalog.quantity(series.quantity).signed and slope.runaway and slope.bend < 0 and slope.value < 0:
-        return Trend("diving", run, slope.scaled(direction))
-    return Trend(
-        "falls" if falls(slope) else "grows" if grows(slope) else "unclear", run, slope.scaled(direction)
-    )
+        return Trend("diving", run, exponent)
+    return Trend("falls" if falls(slope) else "grows" if grows(slope) else "unclear", run, exponent)
 
 
 def _exponential_rate(series: Series, run: Array) -> Slope | None:

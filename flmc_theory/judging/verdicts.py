@@ -117,16 +117,14 @@ def _nothing_to_compare(whole: Comparison) -> Reasons:
 
 def _unused_points(sweep: SweepTable, whole: Comparison, kept: Series, verdict: str) -> Reasons:
     told = verdict == INCONCLUSIVE  # its reason has said so
-    unknown = without_number(whole.series.rows)
+    unknown, unbounded = without_number(whole.series.rows), whole.applies & np.isnan(whole.log)
     counts = {
         "failed-points": len(set(sweep.failed["point"]) - set(whole.series.rows["point"])),
         "undefined-points": unknown["undefined"].sum(),
         "undecided-points": unknown["undecided"].sum(),
         "noisy-points": 0 if told else ((kept.least == 0) & (kept.most > 0)).sum(),
         "sign-changes": 0 if told else np.count_nonzero(np.diff(np.sign(kept.value[kept.resolved]))),
-        "no-lambda-at" if whole.is_rate else "bound-undefined-at": (
-            whole.applies & np.isnan(whole.log)
-        ).sum(),
+        "no-lambda-at" if whole.is_rate else "bound-undefined-at": unbounded.sum(),
     }
     return {name: {"count": count, "of": len(whole.series)} for name, count in counts.items() if count}
 

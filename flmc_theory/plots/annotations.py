@@ -66,11 +66,8 @@ def bound_notes(sweep: SweepTable, quantities: Sequence[str]) -> list[str]:
     for bound in (bound for name in quantities for bound in bounds_along(sweep.series(name))[:1]):
         series, inequality = bound.series, bound.inequality
         if not bound.applies.all():
-            detail = (
-                ""
-                if bound.applies.any() or not (failed := bound.failures[-1])
-                else f": it needs {failed.name}"
-            )
+            failed = None if bound.applies.any() else bound.failures[-1]
+            detail = f": it needs {failed.name}" if failed else ""
             notes.append(f"{bound.theorem.title} does not apply{_where(series, ~bound.applies)}{detail}")
         states = {
             "has no value" + " without λ*" * bound.is_rate: np.isnan(bound.log) & bound.applies,

@@ -47,11 +47,8 @@ def study_figure(
     panels: Panels = None,
 ) -> Figure:
     """One of a study's figures, by name. `results` is a study or its results table; `width` is in inches."""
-    what, sweeps, (inches, em) = (
-        checks.choice("what", what, FIGURES),
-        chosen_sweeps(results, panels),
-        page(width, font_size),
-    )
+    what, sweeps = checks.choice("what", what, FIGURES), chosen_sweeps(results, panels)
+    inches, em = page(width, font_size)
     sweeps = ((sweeps_in(what, sweeps) or sweeps[:1]) if FIGURES[what].moved_by else sweeps)[:MOST_PANELS]
     drawers: dict[str, Callable[..., None]] = {FIGURES[what].axis_label: draw_sizes}
     if any(bounds_along(sweep.series(name)) for sweep in sweeps for name in shown_in(what, sweep.quantities)):

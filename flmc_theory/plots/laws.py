@@ -47,22 +47,18 @@ def plot_law(
     Heights are shares of the whole law, so what lies off the axes is missing from the area, and a note says
     how much. A second law on the same axes keeps their range.
     """
-    process = getattr(law_or_draws, "process", None)
-    name = label or style.SYMBOLS.get(process or "")
+    process = getattr(law_or_draws, "process", None) or ""
+    name = label or style.SYMBOLS.get(process)
     with style.theme():
         exact = hasattr(law_or_draws, "marginal")
         law: Any = law_or_draws.marginal(coordinate) if exact else _Sample(law_or_draws, coordinate)
         ax = canvas.axes_or_new(ax)
         earlier = [text for text in ax.texts if text.get_gid() == "off-axes"]
         low, high = _checked(limits) if limits else ax.get_xlim() if earlier else _bulk(law.ppf(BULK_LEVELS))
-        color = color or style.COLORS.get(
-            process or "", style.PALETTE[len(ax.collections) % len(style.PALETTE)]
-        )
+        color = color or style.COLORS.get(process, style.PALETTE[len(ax.collections) % len(style.PALETTE)])
         if exact:
             x = np.linspace(low, high, 801)
-            ax.plot(
-                x, law.pdf(x), color=color, linestyle=style.LINESTYLES.get(process or "", "-"), label=name
-            )
+            ax.plot(x, law.pdf(x), color=color, linestyle=style.LINESTYLES.get(process, "-"), label=name)
             note = f"{_percent(1 - float(np.diff(law.cdf(np.array([low, high])))[0]))} lies off the axes"
         else:
             note = law.draw(ax, low, high, color, name)
@@ -146,11 +142,10 @@ def marginals_figure(
     with style.theme(em):
         size = min(inches, columns * 28 * em / 72), (13 * rows + 2.5) * em / 72
         figure, axes = style.subplots(rows, columns, *size, sharey=True, squeeze=False)
+        room = 72 * size[0] / columns - 4 * em
         for ax, coordinate in zip(axes.flat, coordinates, strict=False):
             _draw_marginal(ax, marginals[names == coordinate])
-            ax.set_xlabel(
-                " ".join(canvas.wrapped(coordinate, 72 * size[0] / columns - 4 * em, em, 1)), parse_math=False
-            )
+            ax.set_xlabel(" ".join(canvas.wrapped(coordinate, room, em, 1)), parse_math=False)
         for ax in axes.flat[len(coordinates) :]:
             ax.remove()
         for ax in axes[:, 0]:
@@ -165,13 +160,8 @@ def _draw_marginal(ax: Axes, rows: pd.DataFrame) -> None:
         own = rows[rows["process"] == process].sort_values("level")
         value, level = numbers(own, "value"), numbers(own, "level")
         curves[process] = np.clip(value, -canvas.FARTHEST, canvas.FARTHEST), level
-        look: dict[str, Any] = {
-            "color": style.COLORS[process],
-            "linestyle": "--" if process == TARGET else "-",
-        }
-        ax.plot(
-            np.where(np.isfinite(value), value, np.nan), ndtri(level), label=style.SYMBOLS[process], **look
-        )
+        x, dashes = np.where(np.isfinite(value), value, np.nan), "--" if process == TARGET else "-"
+        ax.plot(x, ndtri(level), label=style.SYMBOLS[process], color=style.COLORS[process], linestyle=dashes)
     ends = np.array(
         [_bulk(np.interp(BULK_LEVELS, level, value)) for value, level in curves.values() if len(value)]
     )

@@ -40,13 +40,10 @@ class Key:
         self.order = [each for name in catalog.in_order(bounded) for _, each in bounds_on(name, THEOREMS)]
 
     def groups(self) -> list[dict[str, Any]]:
+        drawn = [each for each in self.order if each in self.bounds]
         return [
             {_label(name): self.quantities[name] for name in catalog.in_order(self.quantities)},
-            {
-                each.label or each.name or each.title: self.bounds[each]
-                for each in self.order
-                if each in self.bounds
-            },
+            {each.label or each.name or each.title: self.bounds[each] for each in drawn},
             dict(sorted(self.marks.items(), key=lambda item: item[0].lower())),
         ]
 

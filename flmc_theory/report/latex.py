@@ -34,9 +34,8 @@ def _measured(found: Verdict) -> str:
     if math.isnan(exponent.value) or not math.isnan(rate):
         text = escape(behaviour(found)) if math.isnan(rate) else rf"$\exp(${_math(-rate, '.3g')}$\,t)$"
         return rf"\multicolumn{{2}}{{l}}{{{text}}}"
-    value, lower, upper = (
-        _math(end, decimals(exponent)) for end in (exponent.value, exponent.lower, exponent.upper)
-    )
+    style = decimals(exponent)
+    value, lower, upper = (_math(end, style) for end in (exponent.value, exponent.lower, exponent.upper))
     return f"{value} & [{lower}, {upper}]"
 
 

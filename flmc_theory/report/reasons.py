@@ -115,9 +115,8 @@ def decimals(slope: Slope) -> str:
 
 
 def _with_interval(slope: Slope, style: str = "") -> str:
-    value, lower, upper = (
-        number(end, style or decimals(slope)) for end in (slope.value, slope.lower, slope.upper)
-    )
+    style = style or decimals(slope)
+    value, lower, upper = (number(end, style) for end in (slope.value, slope.lower, slope.upper))
     return value if math.isinf(slope.lower) and math.isinf(slope.upper) else f"{value} [{lower}, {upper}]"
 
 

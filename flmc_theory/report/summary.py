@@ -95,11 +95,8 @@ def _hypotheses(main: Sequence[Verdict]) -> Iterator[Finding]:
         everywhere = {each.sweep for each in group} == {each.sweep for each in main}
         where = "here" if everywhere and wholly else "at some points " * (not wholly) + f"as {_limits(group)}"
         lead = f"{opening(listed(titles))} {'do' if len(titles) > 1 else 'does'} not apply {where}."
-        yield Finding(
-            NOT_APPLICABLE,
-            lead,
-            " ".join(sentences(group[0], "fails") + [UNCONFIRMED] * (wholly and group[0].unconfirmed)),
-        )
+        why = sentences(group[0], "fails") + [UNCONFIRMED] * (wholly and group[0].unconfirmed)
+        yield Finding(NOT_APPLICABLE, lead, " ".join(why))
 
 
 def _inequality(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
@@ -112,19 +109,15 @@ def _inequality(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
     for name, group in outcomes.items():
         limits = list(groupby(lambda each: each.sweep.title, group).items())[:4]
         cases = "; ".join(f"{listed(each.quantity for each in same)} as {limit}" for limit, same in limits)
+        lead = f"{title} {OUTCOMES[name]} for {cases}."
         if name == LOOSE:
-            yield Finding(
-                name,
-                f"{title} is loose in {len(group)} of {counted(len(judged), 'comparison')}.",
-                _example(group),
-            )
+            share = f"{len(group)} of {counted(len(judged), 'comparison')}"
+            yield Finding(name, f"{title} is loose in {share}.", _example(group))
         elif name == SHARP:
             built = any(each.sweep.linear_in_d for each in group)
-            yield Finding(
-                name, f"{title} is sharp for {cases}.", "The terms are linear in d by construction." * built
-            )
+            yield Finding(name, lead, "The terms are linear in d by construction." * built)
         elif name in (VIOLATED, CONSTANT_GROWS):
-            yield Finding(name, f"{title} {OUTCOMES[name]} for {cases}.", reason(group[0]))
+            yield Finding(name, lead, reason(group[0]))
 
 
 def _margin(judged: Sequence[Verdict]) -> str:

@@ -88,9 +88,8 @@ def with_affordable_paths(run: Run, base: Setting, say: Callable[[str], None]) -
 def _reach(base: Setting, method: str) -> Reach:
     if math.isinf(base.steps) or (method != "monte-carlo" and base.separates):
         return ON_GRID
-    return (
-        COSTLY if estimated_seconds(base, "monte-carlo", COUPLED_PATHS) > COSTLY_POINT_SECONDS else SIMULATED
-    )
+    seconds = estimated_seconds(base, "monte-carlo", COUPLED_PATHS)
+    return COSTLY if seconds > COSTLY_POINT_SECONDS else SIMULATED
 
 
 def _dimension_sweep(base: Setting, resize: Callable[[int], Potential], reach: Reach) -> Sweep:
