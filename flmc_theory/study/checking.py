@@ -123,9 +123,7 @@ def _rows(point: planning.Point, outcomes: Mapping[Job, Outcome]) -> Rows:
         # Where the grid could not represent a law, "auto" has already given the Monte Carlo rows.
         elif not any(row["quantity"] and row["method"] == outcome[0]["method"] for row in rows):
             rows += map(with_bound, outcome)
-    sweep = point.sweep
-    place = {"sweep": sweep.title, "vary": sweep.vary, "hold": sweep.held, "point": point.position}
-    return [place | row for row in rows]
+    return [point.place | row for row in rows]
 
 
 def _failed_row(job: Job, error: str) -> dict[str, Any]:

@@ -65,8 +65,7 @@ class Folder:
         self._owned: dict[str, list[str]] = {}
         manifest = self.path / MANIFEST
         with _reporting(self.path):
-            self._claimed = manifest.exists()
-            if self._claimed:
+            if manifest.exists():
                 try:
                     record = json.loads(manifest.read_bytes())
                     check_format(record, manifest)
@@ -76,9 +75,9 @@ class Folder:
 
     def claim(self, names: Iterable[str]) -> None:
         """Make the folder, unless something that is not ours lies under one of these names."""
-        taken = [name for name in names if name not in self._owned] + ([] if self._claimed else [POINTS])
-        for name in taken:
-            if os.path.lexists(self.path / name):
+        ours = [*self._owned, POINTS] if os.path.exists(self.path / MANIFEST) else []
+        for name in [*names, POINTS]:
+            if name not in ours and os.path.lexists(self.path / name):
                 raise InputError(
                     f"{self.path / name} was not written by flmc and will not be overwritten; "
                     "move it or choose another folder"
@@ -86,7 +85,6 @@ class Folder:
         with _reporting(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             self._write_manifest()
-        self._claimed = True
 
     def point(self, key: str) -> list[dict[str, Any]] | None:
         """The stored rows, or None if they are missing or damaged."""

@@ -1,8 +1,8 @@
 """From sweeps to jobs, with every refusal made before any work starts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+from typing import Any, NamedTuple
 
 from flmc_theory.checks import refusing
 from flmc_theory.measuring.decomposition import check_size
@@ -18,11 +18,9 @@ MOST_CROSS_CHECKED_STEPS = 3_000
 MOST_CROSS_CHECKED_BETA = 100  # X3's drift grows like exp(βf), and its flow becomes stiff
 
 
-@dataclass(frozen=True)
-class Point:
-    sweep: Sweep
-    position: int
-    jobs: tuple[Job, ...]
+class Point(NamedTuple):
+    place: dict[str, Any]  # the first columns of its rows
+    jobs: list[Job]
 
 
 def resizer(potential: Potential) -> Callable[[int], Potential]:
@@ -41,8 +39,9 @@ def plan(base: Setting, sweeps: list[Sweep], run: Run, resize: Callable[[int], P
                 with refusing(f"at {sweep.vary} = {sweep.values[position]:g},"):
                     for method in methods:
                         check_size(setting, method, paths)
-                jobs = tuple(Job(setting, method, paths, run.seed, q, run.lambda_star) for method in methods)
-                points.append(Point(sweep, position, jobs))
+                jobs = [Job(setting, method, paths, run.seed, q, run.lambda_star) for method in methods]
+                place = {"sweep": sweep.title, "vary": sweep.vary, "hold": sweep.held, "point": position}
+                points.append(Point(place, jobs))
     return points
 
 
