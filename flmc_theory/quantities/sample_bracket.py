@@ -30,11 +30,11 @@ def bracket(first: Law, second: Law, q: float, order: float, seed: int) -> Estim
     paired = first.shares_noise_with(second)
     costs = [_mixing_cost(first, second, q), _batch_transport_cost(first, second, q, order, paired)]
     if paired:
-        costs.append(_shared_noise_cost(first, second, q, order))
+        costs.append(shared_noise_cost(first, second, q, order))
     lower = _lower_end(first, second, q, order, paired, seed)
     # By the triangle inequality, a law's own step error moves the distance by no more than itself.
     stepped = [law for law in (first, second) if law.process.is_continuous]
-    bias = sum(_shared_noise_cost(law, law.rough, q, order) for law in stepped)
+    bias = sum(shared_noise_cost(law, law.rough, q, order) for law in stepped)
     lower, upper = max(lower - bias, 0), max(min(costs), lower) + bias
     sample_value, floor = _sample_value_and_floor(first, second, q, seed)
     return Estimate(upper, lower, upper, MONTE_CARLO, "bracket", None, sample_value, floor)
@@ -46,7 +46,7 @@ def _mixing_cost(first: Law, second: Law, q: float) -> float:
     if not (first.rerun and to_pi and first.setting == second.setting) or first.surviving:
         return math.inf
     few = min(max(len(first.points) // 5, 50), len(first.points), len(second.points))
-    return _shared_noise_cost(first.rerun(few), first.rerun(few, start=second.points[:few]), q, 0)
+    return shared_noise_cost(first.rerun(few), first.rerun(few, start=second.points[:few]), q, 0)
 
 
 def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, seed: int) -> float:
@@ -71,7 +71,7 @@ def _lower_end(first: Law, second: Law, q: float, order: float, paired: bool, se
     return float(max(ends))
 
 
-def _shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
+def shared_noise_cost(first: Law, second: Law, q: float, order: float) -> float:
     """An upper end from the coupling that pairs each path with the one on the same noise.
 
     Where the two laws weigh a path differently, the excess travels by way of the deepest well.
