@@ -16,7 +16,7 @@ import sympy
 from scipy.optimize import minimize
 
 import flmc_theory as ft
-from experiments.validation.zoo_potentials import KNOWN, Entry
+from experiments.validation.zoo_potentials import FRESH, KNOWN, Entry
 from flmc_theory.arrays import Array
 
 BETA, STEPS, PATHS, SHIFT = 2.0, 10, 1000, 1.7
@@ -117,7 +117,7 @@ def examine(entry: Entry) -> Iterator[tuple[str, str, str]]:
 
 def main(names: list[str]) -> None:
     score = Counter[str]()
-    for entry in KNOWN:
+    for entry in KNOWN + FRESH:
         if entry.name in names or not names:
             began = time.process_time()
             for form, outcome, why in examine(entry):
