@@ -100,6 +100,7 @@ def fitted(mesh: Mesh, dynamics: Dynamics) -> Mesh:
         away = np.maximum(0, np.maximum(mesh.edges[:-1, None] - places, places - mesh.edges[1:, None]))
         marked = mesh.widths > 2 * (layout.sizes + 3 * away).min(axis=1)
         marked |= _hides_the_velocity(mesh, dynamics) | _hides_a_climb(mesh, dynamics)
+        marked &= mesh.widths > 1e-14 * np.abs(mesh.middles)  # at a wall, floats end the halving
         if not marked.any():
             return mesh
         mesh = mesh.split(marked)
