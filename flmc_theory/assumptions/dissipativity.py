@@ -109,8 +109,9 @@ def pole(potential: Potential) -> Witness | None:
     deepest = np.nan_to_num(outward, posinf=np.finfo(float).max).max(axis=2)
     falls = deepest[:, :6] - deepest[:, 6:7]
     # Rounding moves a point by a share of the gap, which at the tip of a cone turns the gradient as much.
-    doubt = precision(potential) * size(spots.x)[:, None] / spots.gaps[:, :5]
-    steady = (np.diff(falls) < -3 * doubt * np.abs(deepest[:, 6:7])).all(axis=1)
+    turn = precision(potential) * size(spots.x)[:, None] / spots.gaps[:, :5]
+    scale = norm(spots.x) * norm(spots.slopes[:, 6]).max(axis=1) + np.abs(deepest[:, 6])
+    steady = (np.diff(falls) < -30 * turn * scale[:, None]).all(axis=1)
     falling = steady & keeps_growing(*(falls[:, rung] for rung in (4, 2, 0)))
     if not falling.any():
         return None

@@ -6,6 +6,11 @@ import pytest
 import flmc_theory as ft
 from experiments.validation.zoo_potentials import KNOWN
 
+ACKLEY = (
+    "-20*exp(-0.2*sqrt(((x1-1.7)^2+(x2-1.7)^2)/2)) - exp((cos(2*pi*(x1-1.7))+cos(2*pi*(x2-1.7)))/2)"
+    " + ((x1-1.7)^2+(x2-1.7)^2)/20"
+)
+
 
 @pytest.mark.parametrize(
     "formula",
@@ -18,7 +23,9 @@ def test_the_wall_of_a_curved_valley_pushes_outward(formula):
     assert (x * potential.grad(x)).sum() < 0
 
 
-@pytest.mark.parametrize("formula", ["(x1^2+x2^2)^2 + (x2-x1^2)^2", "(sqrt((x1-1.7)^2+(x2-1.7)^2) - 2)^2"])
+@pytest.mark.parametrize(
+    "formula", ["(x1^2+x2^2)^2 + (x2-x1^2)^2", "(sqrt((x1-1.7)^2+(x2-1.7)^2) - 2)^2", ACKLEY]
+)
 def test_a_confined_valley_and_the_tip_of_a_cone_are_dissipative(formula):
     assert ft.audit(ft.Potential.from_formula(formula)).dissipative
 
