@@ -101,17 +101,21 @@ def examine(entry: Entry) -> Iterator[tuple[str, str, str]]:
         if not math.isclose(setting.potential.f_star, f_star, rel_tol=1e-7, abs_tol=1e-7):
             faults.append(f"f* {setting.potential.f_star:.9g} for {f_star:.9g}")
         audited = {"M": audit.M, "growth": audit.growth, "dissipative": audit.dissipative}
+        if audit.origins["growth"] == "guessed":  # it says that it does not know
+            audited = {}
         for other, (earlier, its_audit) in results.items():
             for name, estimate in found.estimates.items():
                 if name in earlier and not agree(estimate, earlier[name]):
                     faults.append(f"{name} {estimate}, {other} {earlier[name]}")
-            if not np.allclose([*audited.values()], [*its_audit.values()], rtol=0.01, equal_nan=True):
+            pairs = [(audited[name], its_audit[name]) for name in audited.keys() & its_audit.keys()]
+            if not all(np.isclose(*pair, rtol=0.01, equal_nan=True) for pair in pairs):
                 faults.append(f"audit {audited}, {other} {its_audit}")
         if faults:
             yield form, "wrong", "; ".join(faults)
         else:
             results[form] = found.estimates, audited
             undecided = [name for name, estimate in found.estimates.items() if str(estimate) == "undecided"]
+            undecided += [] if audited else ["the audit"]
             yield form, "right", f"undecided: {', '.join(undecided)}" if undecided else ""
 
 

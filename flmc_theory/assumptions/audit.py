@@ -52,7 +52,7 @@ class Audit:
     q_window: tuple[float, float] | None
     mean_is_finite: bool | None  # of f(W[k]) after a few steps or more; None if that is not established
     trade_off: list[tuple[float, float]]  # pairs (m, b) that serve, largest m first
-    origins: dict[str, str]  # "proved", "given" or "searched"
+    origins: dict[str, str]  # "proved", "given", "searched" or "guessed"
     witnesses: dict[str, Witness] = field(default_factory=dict)
 
     @property

@@ -184,12 +184,12 @@ class Program:
 
     @np.errstate(all="ignore")
     def in_wide_numbers(self, variables: Sequence[Array], jitter: float = 0.0) -> list[wide.Wide]:
-        """`jitter` moves each computed term of a sum by about that share, to show what rounding can do."""
+        """`jitter` moves what goes into a sum or a logarithm by about that share, as rounding does."""
         values: list[Any] = [None if number is None else wide.widen(number) for number in self.numbers]
         values[: len(variables)] = map(wide.widen, variables)
         for slot, operation, inputs, spent in self.steps:
             arguments = [values[inner] for inner in inputs]
-            if jitter and operation is np.add and slot not in self.forgiven:
+            if jitter and operation in (np.add, np.log) and slot not in self.forgiven:
                 arguments = [
                     u._replace(m=u.m * (1 + jitter * np.sin(inner * inner))) if inner in self.rounded else u
                     for inner, u in zip(inputs, arguments, strict=True)

@@ -45,25 +45,29 @@ class Continuation:
     @property
     def start(self) -> float:
         """The distance from the origin up to which f and its gradient are used as they are computed."""
-        return math.inf if self._survey is None else self._nearest(self._survey.reach.edge)
+        return _nearest(self._points(self._survey.reach.edge)) if self._survey else math.inf
+
+    @property
+    def last_known(self) -> Array:
+        """The points (m, d) past which f is a guess, because its growth had not settled there."""
+        if self._survey is None:
+            return np.empty((0, len(self.source.centre)))
+        reach = self._survey.reach
+        anchor = reach.edge if self._survey.is_rough else reach.end
+        return self._points(np.where(self._survey.trends.is_known, np.inf, anchor))
 
     @property
     def unknown_beyond(self) -> float:
-        if self._survey is None:
-            return math.inf
-        reach = self._survey.reach
-        anchor = reach.edge if self._survey.is_rough else reach.end
-        return self._nearest(np.where(self._survey.trends.is_known, np.inf, anchor))
+        return _nearest(self.last_known)
 
     def is_untouched(self, x: Array) -> Array:
         """Whether each point (..., d) lies nearer than every edge."""
         edge = math.inf if self._survey is None else self._survey.reach.edge.min()
         return np.hypot.reduce(np.abs(x - self.source.centre), axis=-1) < 0.9 * edge
 
-    def _nearest(self, radii: Array) -> float:
+    def _points(self, radii: Array) -> Array:
         assert self._survey is not None
-        rays, radii = self._survey.rays[np.isfinite(radii)], radii[np.isfinite(radii)]
-        return float(np.linalg.norm(self._at(rays, radii), axis=1).min(initial=math.inf))
+        return self._at(self._survey.rays[np.isfinite(radii)], radii[np.isfinite(radii)])
 
     def f(self, x: Array) -> Array:
         if self._survey is None:
@@ -171,6 +175,12 @@ class Continuation:
             return _Reach(unsound, unsound, unsound > 0)
         source = self.source
         edge = self._last(source.is_sound, rays, np.full(len(rays), 2.0**-20), unsound) * 2 ** (-1 / _RUNGS)
+        for _ in range(4):  # a difference on its last digit is 0 at one point and not at the next
+            behind = source.centre + np.linspace(0.5, 1, 8)[:, None, None] * edge[:, None] * rays
+            whole = np.isfinite(source.f(behind.reshape(-1, rays.shape[1]))).reshape(8, -1).all(axis=0)
+            if whole.all():
+                break
+            edge = np.where(whole, edge, edge / 2)
         top = (unsound if farthest is None else farthest) / _MARGIN
         of_f, of_gradient = (
             self._last(has, rays, edge, top) for has in (source.has_value, source.has_gradient)
@@ -254,6 +264,10 @@ class Continuation:
                     f"{show_point(source.centre)} and {show_point(x[lost[0]])} where it does not; "
                     "compute it in logarithms, as with scipy.special.logsumexp, or give it as a formula"
                 )
+
+
+def _nearest(x: Array) -> float:
+    return float(np.linalg.norm(x, axis=1).min(initial=math.inf))
 
 
 def _pick(reach: _Reach, rows: Array) -> _Reach:

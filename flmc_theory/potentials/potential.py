@@ -45,7 +45,7 @@ class Potential:
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
         self._assemble_continued(Opaque(f, grad, dim), dim, name, source=(f, grad))
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
-        vetting.check_gradient(self.f, self.grad, dim)
+        vetting.check_gradient(self.f, self.grad, dim, self.shows_detail)
         self._noted: Array | None = self._probe_values()
 
     def _assemble(self, f: Function, grad: Function, dim: int, name: str, source: Any) -> None:
@@ -148,7 +148,7 @@ class Potential:
         line = cls.continued(given, 1, name, source=(v, dv)).summable()
         share = None if f_star is None else checks.finite("f_star", f_star) / dim
         line.declare("given", f_star=share, growth=growth)
-        vetting.check_gradient(line.f, line.grad, 1)
+        vetting.check_gradient(line.f, line.grad, 1, line.shows_detail)
         line._noted = line._probe_values()
         return line.with_dim(dim).declare("given", constants=constants)
 
@@ -342,6 +342,13 @@ class Potential:
         own = math.inf if self._continuation is None else self._continuation.unknown_beyond
         return min([own, *(factor.unknown_beyond for factor in self._parts)])
 
+    @property
+    def known_height(self) -> float:
+        """How far f has risen above f* where it starts to be a guess, if it is not a sum over coordinates."""
+        if self._continuation is None or not len(ends := self._continuation.last_known):
+            return math.inf
+        return float(self.f(ends).min()) - self.f_star
+
     def shows_detail(self, x: Array) -> Array:
         """Whether f is computed at each point (..., d). Where it is continued, only its trend is f's."""
         return self._continuation.is_untouched(x) if self._continuation else np.ones(x.shape[:-1], dtype=bool)
@@ -353,12 +360,14 @@ class Potential:
 
     @property
     def origins(self) -> dict[str, str]:
-        """Whether each of f_star, growth, gamma, M, m and b is "proved", "given" or "searched"."""
+        """Whether each of f_star, growth, gamma, M, m and b is "proved", "given", "searched" or "guessed"."""
         origins = dict.fromkeys(("f_star", "growth", "gamma", "M", "m", "b"), "searched")
         origins |= {name: self._origins[name] for name in self.constants}
         for name in ("f_star", "growth"):
             inherited = {factor._origins.get(name, "searched") for factor in self._parts}
             origins[name] = self._origins.get(name, inherited.pop() if len(inherited) == 1 else "searched")
+        if origins["growth"] == "searched" and self.unknown_beyond < math.inf:
+            origins["growth"] = "guessed"
         if origins["gamma"] == "searched":
             origins["gamma"] = origins["growth"]
         return origins

@@ -46,6 +46,8 @@ def trends(approach: Approach, among: Array) -> Trends:
     is_steep = (growth > _STEEPEST) & (growth > 1.5 * before)
     is_whole = (np.abs(np.array([before, growth]) - np.rint(growth)) < 0.05).all(axis=0)
     average = np.where(is_steep, np.inf, [_simplest(p, 0.05) - 1 for p in growth])
+    # Close in, a linear term spoils the rises of a probit's Gaussian tail, but not its curvature.
+    average = np.where((np.abs(s - 1) < 0.05) & (np.abs(growth - 2) < 0.25), 1, average)
     is_known[among] = fits | is_steep | is_whole
     return Trends(rays, np.where(fits, exponents, average), fits, is_known)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Test = Callable[[Array], Array]  # points (n, d) to booleans (n,)
 
 _FINE, _COARSE = 1e-6, 1e-3  # steps along the ray, as shares of the radius
+_FARTHEST_POLE = 1e6  # farther out, the log 0 of log(log(1 + 1/x²)) is no barrier
 
 
 class Source(Protocol):
@@ -104,7 +105,10 @@ class Opaque:
         past, before = (self.centre + share * (x - self.centre) for share in (1.001, 0.9))
         if self.has_value(past)[0] and not self.has_gradient(past)[0]:
             return abs(self.f(past)[0] - self.f(x)[0]) <= 0.1 * self._misfit(before, _FINE)[1][0]
-        return bool(self._range_faults(past) - self._range_faults(before))
+        if np.abs(x - self.centre).max() > _FARTHEST_POLE and self._faults(8 * x)["divide by zero"]:
+            return True
+        new = self._faults(past) - self._faults(before)
+        return new["overflow"] + new["underflow"] > 0
 
     @cached_property
     def _precision(self) -> float:
@@ -122,13 +126,13 @@ class Opaque:
         bend = np.abs(after - at) + np.abs(at - before)
         return np.where(np.isfinite(error), error, np.nan), np.abs(right) + np.abs(at) / share, bend
 
-    def _range_faults(self, x: Array) -> Counter[str]:
-        """How many of the functions' operations overflow or underflow at x."""
+    def _faults(self, x: Array) -> Counter[str]:
+        """How many of the functions' operations raise each floating-point flag at x."""
         faults: list[str] = []
         with np.errstate(all="call", call=lambda fault, _: faults.append(fault)):
             for function in self._with_warnings:
                 function(x)
-        return Counter(fault for fault in faults if fault in ("overflow", "underflow"))
+        return Counter(faults)
 
 
 def _across_zero(function: Function, x: Array) -> Array:

@@ -91,7 +91,7 @@ def check_shapes(f: Function, grad: Function, dim: int) -> None:
 
 
 @np.errstate(all="ignore")
-def check_gradient(f: Function, grad: Function, dim: int) -> None:
+def check_gradient(f: Function, grad: Function, dim: int, is_computed: Function) -> None:
     """Compare `grad` with differences of f, at several step sizes since f's own scale is unknown."""
     x = sample_points(dim)
     value, slope = _require_numbers("f", f(x), x), _require_numbers("the gradient", grad(x), x)
@@ -108,7 +108,7 @@ def check_gradient(f: Function, grad: Function, dim: int) -> None:
     error = np.abs(measured - claimed)
     # Only a step whose rounding is small, or else the longest step, can vouch for the gradient.
     agrees = (error <= tolerance * (size + floor)).any(axis=0) | (error[0] <= 10 * rounding[0])
-    wrong = np.flatnonzero(~agrees & np.isfinite(measured).all(axis=0))
+    wrong = np.flatnonzero(~agrees & np.isfinite(measured).all(axis=0) & is_computed(x))
     if len(wrong):
         at = wrong[0]
         along = f" along {show_point(u[at])}" if dim > 1 else ""

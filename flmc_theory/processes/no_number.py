@@ -7,9 +7,11 @@ from typing import NamedTuple
 from flmc_theory.estimate import KINDS, Estimate
 from flmc_theory.processes.divergence import rare_throw, safe_reach
 from flmc_theory.processes.law_spec import LawSpec
+from flmc_theory.processes.process import TARGET
 from flmc_theory.processes.tails import steepest_shift
 
 _FARTHEST_SURVIVOR = 1e7  # in units of one step's noise
+_DEEP_ENOUGH = 20.0  # β(f − f*) above which π has no mass that counts
 
 
 class NoNumber(NamedTuple):
@@ -37,6 +39,11 @@ def out_of_reach(laws: Sequence[LawSpec], order: float | None = None) -> NoNumbe
     """Why neither route would find a finite moment of this order, or by default the mean of f."""
     for part in (part for law in laws for part in law.coordinates()):
         setting = part.setting
+        if _rests_on_a_guess(part):
+            return NoNumber.undecided(
+                f"it depends on f past radius {setting.potential.unknown_beyond:.3g}, where floating point "
+                "fails before the growth has settled; compute f in logarithms"
+            )
         if setting.alpha < 2:
             farthest = _FARTHEST_SURVIVOR * setting.noise_scale(setting.eta)
             if part.confined and safe_reach(setting).max() > farthest:
@@ -49,3 +56,14 @@ def out_of_reach(laws: Sequence[LawSpec], order: float | None = None) -> NoNumbe
                     f"finite but {size}: it is dominated by a rare large step, after which FLA overshoots"
                 )
     return None
+
+
+def _rests_on_a_guess(law: LawSpec) -> bool:
+    setting, potential = law.setting, law.setting.potential
+    if potential.unknown_beyond == math.inf:
+        return False
+    if setting.alpha < 2 and not law.process.keeps_gibbs:  # its jumps go anywhere, and it comes back slowly
+        return True
+    start = 0.0 if law.process is TARGET else float(potential.f(setting.start[None])[0]) - potential.f_star
+    volume = setting.dim * math.log1p(potential.unknown_beyond)
+    return setting.beta * (potential.known_height - start) < _DEEP_ENOUGH + volume
