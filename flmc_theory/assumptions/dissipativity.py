@@ -92,9 +92,13 @@ def _pushed_outward(potential: Potential) -> Array | None:
 
     walkers = by_pull(lines[None, None])[0][:, 0, :4, None]
     for _ in range(10):
-        shape = *walkers.shape[:2], 4 if potential.summands else 24
-        moves = 10 ** rng.uniform(-7, 0, (*shape, 1)) * rng.choice(lines, shape)
-        x, pull = by_pull(np.concatenate([walkers, walkers + norm(walkers)[..., None] * moves], axis=2))
+        shape = *walkers.shape[:2], 2 if potential.summands else 24
+        lengths = radii[:, None, None, None] ** rng.uniform(-0.1, 1, (*shape, 1))
+        moved = walkers + lengths * rng.choice(lines, shape)
+        # A funnel's neck lies at a fixed distance from an axis, so one coordinate is also drawn afresh.
+        is_redrawn = np.arange(dim) == rng.integers(dim, size=(*shape, 1))
+        redrawn = np.where(is_redrawn, lengths * rng.choice([-1, 1], (*shape, 1)), walkers)
+        x, pull = by_pull(np.concatenate([walkers, moved, redrawn], axis=2))
         walkers, outward = x[:, :, :1], pull[:, :, 0] < 0
         if outward.any(axis=1).all():
             return walkers[-1, outward[-1].argmax(), 0]

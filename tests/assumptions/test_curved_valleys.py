@@ -14,7 +14,12 @@ ACKLEY = (
 
 @pytest.mark.parametrize(
     "formula",
-    ["x1^2/2 + (x2+x1^2)^2/2", "x1^2/200 + (x2+0.03*x1^2-3)^2/2", "(x1+x2)^2 + (x1-x2-(x1+x2)^2)^2"],
+    [
+        "x1^2/2 + (x2+x1^2)^2/2",
+        "x1^2/200 + (x2+0.03*x1^2-3)^2/2",
+        "(x1+x2)^2 + (x1-x2-(x1+x2)^2)^2",
+        "5*x2 + (4 + 5*(x1-1)^2)/(2*exp(2*x2)) + x1^2/50 + x2^2/2",
+    ],
 )
 def test_the_wall_of_a_curved_valley_pushes_outward(formula):
     potential = ft.Potential.from_formula(formula)
