@@ -40,7 +40,7 @@ OUTPUT = {
     "width": ("INCHES", "The figures' printed width."),
     "font_size": ("POINTS", "The figures' type size."),
     "panel": ("SWEEP", "Draw only this sweep's panel. May be repeated."),
-    "json": ("<bool>", "Print JSON alone."),
+    "json": ("", "Print JSON alone."),
 }
 PANELS = {"Potential": POTENTIAL, "Setting": SETTING, "Computation": RUN | CLUSTER, "Output": OUTPUT}
 NOT_TEXT = {"param": list[str], "panel": list[str], "json": bool}

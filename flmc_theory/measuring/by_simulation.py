@@ -24,7 +24,7 @@ from flmc_theory.quantities.metric import Found
 from flmc_theory.setting import Setting
 
 _MOST_HALVINGS = 4
-_MOST_HALVINGS_FOR_A_FEATURE = 8
+_MOST_HALVINGS_FOR_A_FEATURE = 12
 _SECONDS_WORTH_REFINING = 20
 _FEWEST_SURVIVORS = 50
 

@@ -30,7 +30,13 @@ def small_budget(monkeypatch):
     monkeypatch.setattr(by_simulation, "_SECONDS_WORTH_REFINING", 0.3)
 
 
-def test_a_narrow_deep_well_leaves_mixing_undecided(small_budget):
+def test_a_narrow_deep_well_is_resolved_where_that_is_affordable(monkeypatch):
+    monkeypatch.setattr(by_simulation, "_SECONDS_WORTH_REFINING", 4)
+    mixing = measured(setting_of(f"{BOWL} - 15.46*exp(-((x-7)/0.01)^2)"), "mixing")["mixing"]
+    assert 0.9 < mixing.lower < 1.36367 < mixing.upper < 1.8
+
+
+def test_a_narrow_deep_well_leaves_mixing_undecided_where_it_is_not(small_budget):
     mixing = measured(setting_of(f"{BOWL} - 15.46*exp(-((x-7)/0.01)^2)"), "mixing")["mixing"]
     assert mixing.lower < 1.36367 < mixing.upper
     assert math.isnan(mixing.value) and "too narrow" in mixing.reason
