@@ -139,8 +139,7 @@ class Windows:
         self._end_depth = min(16 - math.log(2 - ruler.alpha), _DEEPEST - 10)
         minima = potential.minima
         heights = beta * potential.f(minima)
-        wells = minima[heights - heights.min() < self._end_depth]
-        self._wells = wells if len(wells) > 1 else wells[:0]
+        self._wells = minima[heights - heights.min() < self._end_depth]
         self.centres = np.tile(minima[0], (paths, 1))
         self.reaches = np.ones_like(self.centres)
 
@@ -171,7 +170,7 @@ class Windows:
             beyond = held.argmax(axis=1) - 1, len(nodes) - held[:, ::-1].argmax(axis=1)
             needed = np.abs(centre + reach * nodes.take(beyond, mode="clip") - middle).max(axis=0)
             spills = held[:, 0] | held[:, -1]
-            if len(self._wells):  # a well behind a high barrier must stay in view
+            if len(self._wells) > 1:  # a well behind a high barrier must stay in view
                 hidden = 1.3 * np.abs(self._wells[:, axes[unfit]] - middle).max(axis=0)
                 spills |= hidden > 1.3 * reach
                 needed = np.maximum(needed, hidden)

@@ -85,9 +85,8 @@ class Ensemble:
         rows_at: dict[float, list[int]] = {}
         for row, mark in enumerate(marks.tolist()):
             rows_at.setdefault(mark, []).append(row)
-        origin = np.broadcast_to(
-            setting.start if self.start is None else self.start, (self.paths, setting.dim)
-        )
+        start = setting.start if self.start is None else self.start
+        origin = np.broadcast_to(start, (self.paths, setting.dim))
         points, trajectory = np.empty(origin.shape), np.empty((len(marks), *origin.shape))
         trajectory[rows_at.get(0, [])] = origin
         words, tilt_rng = seed_words(self.seed, 0), np.random.default_rng(seed_words(self.seed, 2))

@@ -23,13 +23,11 @@ def run_steps(
     quantiles: Parts,
     move: Parts,
     tilts: tuple[Array, Array, Array],
-    missed: Array,
-    missed_from: Array,
-) -> tuple[int, int]:
+) -> tuple[int, Array, Array]:
     """Advance x in place; each step adds `stride` draws. An empty `move` table leaves only the noise.
 
     Stops after a step in which the table lacked a value, so that the caller can supply it. Returns the steps
-    done and the number of misses, whose places and arguments are in `missed` and `missed_from`.
+    done, and the places and arguments of the misses.
     """
     noise_layout, noise_cubics, _ = quantiles
     move_layout, move_cubics, centre = move
@@ -37,7 +35,7 @@ def run_steps(
     levels, offsets = np.empty(TILE), np.empty(TILE)
     level_bits, offset_bits = levels.view(np.uint64), offsets.view(np.uint64)
     next_tilt = np.searchsorted(tilt_counter, first)
-    misses = 0
+    missed, missed_from, misses = np.empty(len(x), np.int64), np.empty(len(x)), 0
     for step in range(steps):
         for counter in range(first + step * stride, first + (step + 1) * stride):
             counter_key = key_of(seed_word, counter)
@@ -64,5 +62,5 @@ def run_steps(
                 x[tilt_lane[next_tilt]] += scale * tilt_change[next_tilt]
                 next_tilt += 1
         if misses:
-            return step + 1, misses
-    return steps, 0
+            break
+    return step + 1, missed[:misses], missed_from[:misses]

@@ -59,7 +59,6 @@ class IndependentNoise(Noise):
         streams = np.arange(self.paths.start, self.paths.stop)[:, None] * self.setting.dim + self.axes
         self._keys, self._counter_word = keys_of(self.words[0], streams.ravel()), self.words[1]
         self._quantiles, self._tilts = quantile_table(self.setting.alpha), _NO_TILTS
-        self._missed = np.empty(len(self._keys), np.int64), np.empty(len(self._keys))
 
     def tilt(self, tilt: Tilt, tilts: Tilts, increments: int) -> Array:
         """Put redrawn increments in place of plain ones. Returns each path's Σ tilted ÷ plain probability."""
@@ -73,11 +72,11 @@ class IndependentNoise(Noise):
 
     def _run(
         self, x: Array, first: int, steps: int, stride: int, duration: float, move: Parts
-    ) -> tuple[int, int]:
+    ) -> tuple[int, Array, Array]:
         scale = self.setting.noise_scale(duration)
         return run_steps(
             x.reshape(-1), self._keys, self._counter_word, first, steps, stride, scale,
-            self._quantiles.parts, move, self._tilts, *self._missed,
+            self._quantiles.parts, move, self._tilts,
         )  # fmt: skip
 
     def add_to(self, x: Array, first: int, cells: int, duration: float) -> None:
@@ -89,9 +88,8 @@ class IndependentNoise(Noise):
         while steps:
             self.stop_if_cancelled()
             most = min(steps, 1 + _DRAWS_PER_CALL // (stride * (x.size + 8)))
-            done, misses = self._run(x, first, most, stride, duration, move.parts)
-            if misses:
-                places, arguments = self._missed[0][:misses], self._missed[1][:misses]
+            done, places, arguments = self._run(x, first, most, stride, duration, move.parts)
+            if len(places):
                 x.reshape(-1)[places] += move.function(arguments)
             first, steps = first + done * stride, steps - done
         return x

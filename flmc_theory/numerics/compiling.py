@@ -9,6 +9,8 @@ from typing import Any
 
 from numba import njit
 
+_COMPILES = re.compile(rb"(import|from) numba|\.compiling import")
+
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit(**options)`, free of the GIL, and cached on disk wherever there is a place to write."""
@@ -28,11 +30,7 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 def compiled_sources() -> dict[Path, bytes]:
     """The files that compile anything. Compiled code may take functions and constants only from these."""
     sources = {path: path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))}
-    return {
-        path: text
-        for path, text in sources.items()
-        if re.search(rb"(import|from) numba|\.compiling import", text)
-    }
+    return {path: text for path, text in sources.items() if _COMPILES.search(text)}
 
 
 @cache

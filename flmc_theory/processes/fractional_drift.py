@@ -82,9 +82,8 @@ def drift_table(potential: Potential, alpha: float, beta: float) -> Table:
 
     def tolerance(_: Array, speed: Array) -> Array:
         # Where the flow is very fast, a relative error costs almost no time.
-        return (np.abs(speed) + usual) * np.minimum(
-            gibbs.precision * (4 + 1e-3 * np.abs(speed) / usual), 1e-5
-        )
+        relative = gibbs.precision * (4 + 1e-3 * np.abs(speed) / usual)
+        return (np.abs(speed) + usual) * np.minimum(relative, 1e-5)
 
     def first_cells(width: Array) -> Array:
         return np.ceil(32 * width / gibbs.width)

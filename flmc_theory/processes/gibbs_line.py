@@ -152,6 +152,4 @@ class GibbsLine:
         return np.inf
 
 
-@lru_cache(maxsize=128)
-def gibbs_line(potential: Potential, beta: float) -> GibbsLine:
-    return GibbsLine(potential, beta)
+gibbs_line = lru_cache(maxsize=128)(GibbsLine)

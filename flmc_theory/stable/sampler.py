@@ -47,9 +47,8 @@ def _fill(out: Array, seed_word: Any, layout: Array, cubics: Array) -> None:
 def rvs(alpha: float, size: int | tuple[int, ...], seed: int = 0) -> Array:
     """Independent draws with characteristic function exp(−|ω|^α)."""
     table = quantile_table(checks.stable_index(alpha))
-    shape = [
-        checks.whole("size", n, at_least=0) for n in (size if isinstance(size, tuple | list) else [size])
-    ]
+    sizes = size if isinstance(size, tuple | list) else [size]
+    shape = [checks.whole("size", n, at_least=0) for n in sizes]
     checks.whole("the number of draws", np.prod(shape, dtype=float), at_least=0, at_most=_MOST_DRAWS)
     out = np.empty(shape)
     _fill(out.reshape(-1), seed_words(seed)[0], table.layout, table.cubics)
