@@ -47,7 +47,8 @@ def adapted_mesh(dynamics: Dynamics, start: Mesh | None = None) -> Mesh:
     for _ in range(_MOST_ROUNDS):
         law = moments(dynamics, mesh, ORDERS[-1])
         if not dynamics.heavy_tailed and np.abs(law[[0, 1, -2, -1], 0]).max() > 1e-10:
-            wider = _widened(mesh, law)
+            # Long steps carry FLA beyond the reach of the flow, for which the mesh was laid out.
+            wider = Mesh.balanced(mesh.origin, np.append(mesh.edges, mesh.edges[[0, -1], None] * [1.25, 1.6]))
             if dynamics.process.is_chain and wider != mesh:
                 mesh = fitted(wider, dynamics)
                 continue
@@ -57,12 +58,6 @@ def adapted_mesh(dynamics: Dynamics, start: Mesh | None = None) -> Mesh:
         # Ripples from the roughest panels spoil the others', so those go first.
         mesh = mesh.split(roughness > max(tolerance / 2, 1e-4 * roughness.max()))
     return mesh
-
-
-def _widened(mesh: Mesh, law: Array) -> Mesh:
-    """Long steps carry FLA beyond the reach of the flow, for which the mesh was laid out."""
-    ends = [mesh.edges[end] * np.array([1.25, 1.6]) for end in (0, -1)]
-    return Mesh.balanced(mesh.origin, np.concatenate([mesh.edges, *ends]))
 
 
 def _roughness(dynamics: Dynamics, mesh: Mesh, law: Array) -> Array:

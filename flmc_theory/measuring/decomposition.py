@@ -34,9 +34,8 @@ def check_size(setting: Setting, method: str, paths: int) -> None:
     """Refuse what cannot be done, before any of it is."""
     if method == GRID and not setting.separates:
         cause = f"sampler {setting.sampler} in d = {setting.dim}"
-        cause = (
-            f"{setting.potential.name}, which is not separable" if not setting.potential.factors else cause
-        )
+        if not setting.potential.factors:
+            cause = f"{setting.potential.name}, which is not separable"
         cause = "minibatches" if setting.uses_minibatches else cause
         raise InputError(f"method grid needs independent coordinates and full gradients; got {cause}")
     values = 0

@@ -34,20 +34,14 @@ def wasserstein(x: Any, y: Any, q: float = 1.0, x_weights: Any = None, y_weights
     for name, law, weights in given:
         if isinstance(law, AnyLaw) and weights is not None:
             raise InputError(f"{name}_weights does not apply: {name} is a law, and has its own")
-    if isinstance(x, AnyLaw) and isinstance(y, AnyLaw):
-        _check_dimensions(x.dim, y.dim)
-        return _between_laws(x, y, q)
-    clouds = [
-        Cloud.checked(name, *((one.points, one.weights) if isinstance(one, AnyLaw) else (one, weights)))
-        for name, one, weights in given
-    ]
-    _check_dimensions(*(cloud.points.shape[1] for cloud in clouds))
-    return SampleDistance(clouds[0], clouds[1], q)
-
-
-def _check_dimensions(first: int, second: int) -> None:
-    if first != second:
-        raise InputError(f"x and y must have the same dimension; got {first} and {second}")
+    if not (isinstance(x, AnyLaw) and isinstance(y, AnyLaw)):
+        x, y = (
+            Cloud.checked(name, *((one.points, one.weights) if isinstance(one, AnyLaw) else (one, weights)))
+            for name, one, weights in given
+        )
+    if x.dim != y.dim:
+        raise InputError(f"x and y must have the same dimension; got {x.dim} and {y.dim}")
+    return SampleDistance(x, y, q) if isinstance(x, Cloud) else _between_laws(x, y, q)
 
 
 @np.errstate(all="ignore")
@@ -77,13 +71,9 @@ def _between_laws(x: AnyLaw, y: AnyLaw, q: float) -> Estimate:
 
 
 def _between_exact_laws(x: ExactLaw, y: ExactLaw, q: float) -> Estimate:
-    groups = np.empty((2, x.dim), dtype=int)
-    for row, law in zip(groups, (x, y), strict=True):
-        for index, (_, axes) in enumerate(law.parts):
-            row[axes] = index
-    _, firsts, counts = np.unique(groups, axis=1, return_index=True, return_counts=True)
-    found = [_between_lines(x.marginal(axis), y.marginal(axis), q) for axis in firsts.tolist()]
-    return over_coordinates(_METRIC, found, counts.tolist(), q)
+    groups = [axes for _, own in x.parts for _, other in y.parts if (axes := set(own) & set(other))]
+    found = [_between_lines(x.marginal(axis), y.marginal(axis), q) for axis in map(min, groups)]
+    return over_coordinates(_METRIC, found, list(map(len, groups)), q)
 
 
 def _between_lines(x: ExactLaw, y: ExactLaw, q: float) -> Found:

@@ -175,7 +175,6 @@ def _watched(sampler: Sampler, x: Array, earlier: Array) -> Array:
 
 def _forget(sampler: Sampler, x: Array, rng: np.random.Generator) -> tuple[Array, Sampler]:
     """Move at π until the particles no longer recall their start, and note how long that took."""
-
     earlier = x
 
     def scores(points: Array) -> Array:

@@ -35,13 +35,17 @@ class Cloud(NamedTuple):
             raise InputError(f"{name}_weights must not all be 0")
         return cls(points, weights / weights.max())
 
+    @property
+    def dim(self) -> int:
+        return self.points.shape[1]
+
     def random_halves(self) -> list["Cloud"]:
         held = np.random.default_rng(0).permutation(np.nonzero(self.weights)[0])
         return [Cloud(self.points[half], self.weights[half]) for half in np.array_split(held, 2) if len(half)]
 
 
 def _ends(x: Cloud, y: Cloud, q: float) -> tuple[float, float]:
-    if x.points.shape[1] > 1:
+    if x.dim > 1:
         return cloud_distance(x.points, y.points, q, x.weights, y.weights)
     value = line_distance(x.points, y.points, q, x.weights, y.weights)
     return value, value

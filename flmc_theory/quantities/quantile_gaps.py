@@ -26,7 +26,7 @@ def compare(
 
     Far out on each side, their quantiles are then taken to differ by that power of the distance.
     """
-    points, gaps, weights, tail_gaps, tail_weights = [], [], [], [], []
+    points, weights, tail_gaps, tail_weights = [], [], [], []
     for side in (-1, 1):
         # Coarser comparisons stop sooner in a light tail, so that what lies beyond shows in the interval.
         nodes, faintest = (3, 1e-10 * 5**coarseness) if coarseness else (4, 0.0)
@@ -43,13 +43,12 @@ def compare(
         if decay >= 1:
             return Comparison(math.inf, np.array([math.inf]), np.array([1.0]))
         beyond = least + masses[:cut].sum()
-        gap = here - there
-        tail_gaps.append(gap[cut] * (levels[cut] / beyond) ** (power / index) / (1 - decay) ** (1 / q))
+        gap = here[cut] - there[cut]
+        tail_gaps.append(gap * (levels[cut] / beyond) ** (power / index) / (1 - decay) ** (1 / q))
         tail_weights.append(beyond)
         points.append(np.stack([here, there])[:, cut + 1 :])
-        gaps.append(gap[cut + 1 :])
         weights.append(masses[cut:])
     body, masses = np.hstack(points), np.concatenate(weights)
     parts = np.abs(np.r_[line_distance(body[0], body[1], q, masses, masses), tail_gaps])
     distance = power_mean(parts, np.r_[masses.sum(), tail_weights], q)
-    return Comparison(distance, np.concatenate([*gaps, tail_gaps]), np.r_[masses, tail_weights])
+    return Comparison(distance, np.r_[body[0] - body[1], tail_gaps], np.r_[masses, tail_weights])

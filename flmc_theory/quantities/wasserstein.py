@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -106,13 +107,9 @@ def _gap_growth(first: ExactLaw, second: ExactLaw) -> tuple[float, float] | None
 
 
 def _on_line(laws: Sequence[Law | ExactLaw], q: float, order: float, paired: bool, seed: int) -> Found:
-    first, second = (LineSample.of(law, law.points[:, 0], order) for law in laws)
-    rough = (
-        LineSample.of(law.rough, law.rough.points[:, 0], order)
-        if isinstance(law, Law) and law.rough is not law
-        else own
-        for law, own in zip(laws, (first, second), strict=True)
-    )
+    sample = cache(lambda law: LineSample.of(law, law.points[:, 0], order))
+    first, second = map(sample, laws)
+    rough = (sample(law.rough if isinstance(law, Law) else law) for law in laws)
     found = line_interval(first, second, q, paired=paired, seed=seed)
     bias = abs(Blocks(first, second, q).distance(*rough) - found.value)
     ends = max(found.lower - bias, 0), found.upper + bias
