@@ -186,6 +186,7 @@ def _heavy_end(dynamics: Dynamics, side: int, outermost: float) -> float:
     features = np.r_[path.centres, dynamics.potential.minima[:, 0], 0.0]
     core = np.abs(features - origin).max() + 10 * path.spread
     distances = core * np.geomspace(1, 1e40, 400)
+    far, farthest = distances > _TAIL_REACH * core, distances > 1e30 * core
     rates = np.abs(dynamics.velocity(origin + side * distances)) / distances
     growth = dynamics.slope_growth(origin + side * _TAIL_REACH * core, origin)
     if abs(dynamics.velocity(np.array([origin + side * _TAIL_REACH * core]))[0]) == HUGE:
@@ -194,12 +195,10 @@ def _heavy_end(dynamics: Dynamics, side: int, outermost: float) -> float:
         # The drift returns mass so fast that the tail thins quickly.
         enough = (rates * min(dynamics.time, 1) > 1e9) | (distances > 1e5 * core)
     elif growth < max(0.6, dynamics.alpha - 1) and dynamics.time < math.inf:
-        enough = (rates * dynamics.time < 1e-6) | (distances > 1e30 * core)
-        enough &= distances > _TAIL_REACH * core
+        enough = (far & (rates * dynamics.time < 1e-6)) | farthest
     elif dynamics.time == math.inf:
         # Jumps back are a correction of relative size distance^−(α + growth − 1) to the drift's return.
-        enough = (rates * dynamics.beta * distances**dynamics.alpha > 1e7) | (distances > 1e30 * core)
-        enough &= distances > _TAIL_REACH * core
+        enough = (far & (rates * dynamics.beta * distances**dynamics.alpha > 1e7)) | farthest
     else:
         enough = distances > 100 * _TAIL_REACH * core
     return float(origin + side * distances[np.argmax(enough)])

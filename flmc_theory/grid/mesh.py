@@ -22,15 +22,14 @@ class Mesh(Panels):
 
     origin: float
 
+    def _key(self) -> tuple[float, bytes]:
+        return self.origin, self.edges.tobytes()
+
     def __hash__(self) -> int:
-        return hash((self.origin, self.edges.tobytes()))
+        return hash(self._key())
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Mesh)
-            and self.origin == other.origin
-            and np.array_equal(self.edges, other.edges)
-        )
+        return isinstance(other, Mesh) and self._key() == other._key()
 
     @classmethod
     def balanced(cls, origin: float, edges: Array) -> "Mesh":

@@ -51,9 +51,8 @@ class MeanExcess(Metric):
         value, margin = _sample_mean(*laws)
         if not math.isfinite(value) or any(law.lost for law in laws):
             return OVERFLOWED
-        errors = {
-            law: _sample_mean(law, law.rough) for law in laws if law.rough is not law and laws.count(law) == 1
-        }
+        inexact = [law for law in laws if law.rough is not law and laws.count(law) == 1]
+        errors = {law: _sample_mean(law, law.rough) for law in inexact}
         bias = sum(abs(error) for error, _ in errors.values())
         steps = [found for law, found in errors.items() if law.process.is_continuous]
         limited = any(abs(error) > max(noise, margin / 2) for error, noise in steps)

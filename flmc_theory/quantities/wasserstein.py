@@ -41,16 +41,14 @@ class Wasserstein(Metric):
                 return NoNumber.undecided(f"finite, but π's tail is too heavy to measure W_q at q = {q:.4g}")
             return None
         index = f"{'' if one.least == one.most else 'at most '}{one.most:.3g}"
-        heavy = NoNumber.infinite(
-            f"{heavier.process.symbol} has tail index {index}, too heavy for q = {q:.4g}"
-        )
+        heavy = f"{heavier.process.symbol} has tail index {index}, too heavy for q = {q:.4g}"
         if one.has_moment(q) is False and one.most < other.least and not heavier.surviving:
-            return heavy
+            return NoNumber.infinite(heavy)
         if heavier.process != lighter.process and heavier.shares_jumps_with(lighter):
             if self.jump_order(laws, q) < min(one.least, other.least):
                 return None
             if q * max(side.least - 1 for side in far_field(heavier.setting.potential).jumps) >= one.most:
-                return heavy
+                return NoNumber.infinite(heavy)
         return NoNumber.undecided(f"it is not established that both laws have a moment of order q = {q:.4g}")
 
     def jump_order(self, laws: Sequence[LawSpec], q: float) -> float:
