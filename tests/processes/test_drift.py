@@ -59,5 +59,5 @@ def test_drift_overflows_toward_the_centre():
 
 def test_gibbs_law_on_a_line_is_exact_in_its_tails_and_at_a_cusp():
     gaussian, levels = gibbs_line(QUADRATIC, 4.0), np.array([1e-20, 1e-3, 0.4])
-    np.testing.assert_allclose(gaussian.isf(levels), stats.norm.isf(levels) / 2, rtol=1e-9)
+    np.testing.assert_allclose(gaussian.quantiles(levels, 1), stats.norm.isf(levels) / 2, rtol=1e-9)
     assert gibbs_line(ft.potentials.power(), 3.0).excess == pytest.approx(1 / 3.6, rel=1e-9)
