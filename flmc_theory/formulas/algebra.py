@@ -41,6 +41,11 @@ def weighted(term: sympy.Expr) -> tuple[float, tuple[sympy.Expr, ...]]:
     return (float(factors[0]), factors[1:]) if factors[0].is_Number else (1.0, factors)
 
 
+def as_power(factor: sympy.Expr) -> tuple[sympy.Expr, float]:
+    """A factor's base, and its constant exponent."""
+    return (factor.base, float(factor.exp)) if factor.is_Pow and factor.exp.is_Number else (factor, 1.0)
+
+
 def total(terms: Iterable[sympy.Expr], weights: Iterable[float] | None = None) -> sympy.Expr:
     """Σ weight × term, with each constant factor multiplied into its bracket."""
     gathered: dict[tuple[sympy.Expr, ...], float] = defaultdict(float, {(): 0.0})
@@ -64,9 +69,8 @@ def product(*terms: sympy.Expr) -> sympy.Expr:
     weight, exponents = 1.0, defaultdict[sympy.Expr, float](float)
     for term_weight, factors in map(weighted, terms):
         weight *= term_weight
-        for factor in factors:
-            base, exponent = factor.args if factor.is_Pow and factor.exp.is_Number else (factor, 1)
-            exponents[base] += float(exponent)
+        for base, exponent in map(as_power, factors):
+            exponents[base] += exponent
     return _scaled(weight, tuple(_raised(base, p) for base, p in exponents.items() if p and weight))
 
 
@@ -85,12 +89,7 @@ def power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         return call(sympy.Pow, number(weight), exponent)
     if not p.is_integer():
         return _raised(total([base]), p)
-    powers = [
-        _raised(factor.base, float(factor.exp) * p)
-        if factor.is_Pow and factor.exp.is_Number
-        else _raised(factor, p)
-        for factor in factors
-    ]
+    powers = [_raised(inner, own * p) for inner, own in map(as_power, factors)]
     return product(call(sympy.Pow, number(weight), exponent), *powers)
 
 

@@ -9,7 +9,7 @@ import sympy
 
 from flmc_theory.arrays import Array
 from flmc_theory.formulas import wide
-from flmc_theory.formulas.algebra import from_outline, outline
+from flmc_theory.formulas.algebra import as_power, from_outline, outline
 from flmc_theory.formulas.program import Program, compile_gradient, compile_value
 
 _BLOCK = 2**14  # points evaluated together, so that the intermediate arrays stay in the cache
@@ -42,10 +42,8 @@ class Formula:
     @cached_property
     def _denominators(self) -> list[Program]:
         """Those that pass through 0, near which a quotient such as x/tanh(x) may be all rounding."""
-        nodes = sympy.preorder_traversal(self.expression)
-        bases = dict.fromkeys(
-            node.base for node in nodes if node.is_Pow and node.exp.is_Number and node.exp < 0
-        )
+        powers = map(as_power, sympy.preorder_traversal(self.expression))
+        bases = dict.fromkeys(base for base, exponent in powers if exponent < 0)
         x = np.random.default_rng(0).standard_normal((32, len(self.names))) * np.r_[0, 1:32][:, None]
         programs = [compile_value(base, self.names) for base in bases]
         seen = [_in_floats(program, x)[0] for program in programs]
@@ -159,10 +157,8 @@ def _bridge_noise(program: Program, x: Array, rows: Any, result: Array) -> None:
             for way in (aside, 2 * aside)
         )
         # At a pole the two means differ widely, and there is nothing to bridge.
-        is_smooth = np.abs(near - far) <= 0.1 * np.abs(_in_wide_numbers(program, x[at] + aside)).max(
-            axis=1, keepdims=True
-        )
-        result[at] = np.where(is_smooth, (4 * near - far) / 6, result[at])
+        size = np.abs(_in_wide_numbers(program, x[at] + aside)).max(axis=1, keepdims=True)
+        result[at] = np.where(np.abs(near - far) <= 0.1 * size, (4 * near - far) / 6, result[at])
 
 
 @np.errstate(all="ignore")

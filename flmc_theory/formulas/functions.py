@@ -43,45 +43,26 @@ def _share(u: Any, w: Any) -> Any:
     return (w if isinstance(u, float) else u).recording.call(share, u, w)
 
 
-UFUNCS: dict[Any, np.ufunc] = {
-    sympy.Add: np.add,
-    sympy.Mul: np.multiply,
-    sympy.Pow: np.power,
-    sympy.exp: np.exp,
-    sympy.log: np.log,
-    sympy.sin: np.sin,
-    sympy.cos: np.cos,
-    sympy.tan: np.tan,
-    sympy.sinh: np.sinh,
-    sympy.cosh: np.cosh,
-    sympy.tanh: np.tanh,
-    sympy.atan: np.arctan,
-    sympy.asinh: np.arcsinh,
-    sympy.erf: special.erf,
-    sympy.erfc: special.erfc,
-    Magnitude: np.absolute,
-    Larger: np.maximum,
-    LogAddExp: np.logaddexp,
+# What computes y = function(u) or y = function(u, w), then the derivative by each argument.
+_FUNCTIONS: dict[Any, tuple[Any, ...]] = {
+    sympy.Add: (np.add, lambda y, u, w: 1.0, lambda y, u, w: 1.0),
+    sympy.Mul: (np.multiply, lambda y, u, w: w, lambda y, u, w: u),
+    sympy.Pow: (np.power, lambda y, u, w: w * u.power_in_slope(w - 1), lambda y, u, w: y * np.log(u)),
+    sympy.exp: (np.exp, lambda y, u: y),
+    sympy.log: (np.log, lambda y, u: u**-1),
+    sympy.sin: (np.sin, lambda y, u: np.cos(u)),
+    sympy.cos: (np.cos, lambda y, u: -np.sin(u)),
+    sympy.tan: (np.tan, lambda y, u: 1 + y**2),
+    sympy.sinh: (np.sinh, lambda y, u: np.cosh(u)),
+    sympy.cosh: (np.cosh, lambda y, u: np.sinh(u)),
+    sympy.tanh: (np.tanh, lambda y, u: y.call(tanh_slope, u)),
+    sympy.atan: (np.arctan, lambda y, u: (1 + u**2) ** -1),
+    sympy.asinh: (np.arcsinh, lambda y, u: (1 + u**2) ** -0.5),
+    sympy.erf: (special.erf, lambda y, u: 2 / math.sqrt(math.pi) * np.exp(-(u**2))),
+    sympy.erfc: (special.erfc, lambda y, u: -2 / math.sqrt(math.pi) * np.exp(-(u**2))),
+    Magnitude: (np.absolute, lambda y, u: np.sign(u)),
+    Larger: (np.maximum, lambda y, u, w: np.heaviside(u - w, 0.5), lambda y, u, w: np.heaviside(w - u, 0.5)),
+    LogAddExp: (np.logaddexp, lambda y, u, w: _share(u, w), lambda y, u, w: _share(w, u)),
 }
-
-# For y = function(u) or y = function(u, w), the derivative by each argument.
-SLOPES: dict[Any, tuple[Callable[..., Any], ...]] = {
-    np.add: (lambda y, u, w: 1.0, lambda y, u, w: 1.0),
-    np.multiply: (lambda y, u, w: w, lambda y, u, w: u),
-    np.power: (lambda y, u, w: w * u.power_in_slope(w - 1), lambda y, u, w: y * np.log(u)),
-    np.exp: (lambda y, u: y,),
-    np.log: (lambda y, u: u**-1,),
-    np.sin: (lambda y, u: np.cos(u),),
-    np.cos: (lambda y, u: -np.sin(u),),
-    np.tan: (lambda y, u: 1 + y**2,),
-    np.sinh: (lambda y, u: np.cosh(u),),
-    np.cosh: (lambda y, u: np.sinh(u),),
-    np.tanh: (lambda y, u: y.call(tanh_slope, u),),
-    np.arctan: (lambda y, u: (1 + u**2) ** -1,),
-    np.arcsinh: (lambda y, u: (1 + u**2) ** -0.5,),
-    special.erf: (lambda y, u: 2 / math.sqrt(math.pi) * np.exp(-(u**2)),),
-    special.erfc: (lambda y, u: -2 / math.sqrt(math.pi) * np.exp(-(u**2)),),
-    np.absolute: (lambda y, u: np.sign(u),),
-    np.maximum: (lambda y, u, w: np.heaviside(u - w, 0.5), lambda y, u, w: np.heaviside(w - u, 0.5)),
-    np.logaddexp: (lambda y, u, w: _share(u, w), lambda y, u, w: _share(w, u)),
-}
+UFUNCS: dict[Any, np.ufunc] = {kind: row[0] for kind, row in _FUNCTIONS.items()}
+SLOPES: dict[Any, tuple[Callable[..., Any], ...]] = {row[0]: row[1:] for row in _FUNCTIONS.values()}

@@ -5,7 +5,7 @@ from itertools import islice
 
 import sympy
 
-from flmc_theory.formulas.algebra import call, number, power, product, total, weighted
+from flmc_theory.formulas.algebra import as_power, call, number, power, product, total, weighted
 from flmc_theory.formulas.functions import Larger, LogAddExp, Magnitude
 
 
@@ -21,12 +21,9 @@ def logarithm(argument: sympy.Expr) -> sympy.Expr:
 
 def in_pairs(function: type, terms: list[sympy.Expr]) -> sympy.Expr:
     """An associative function of many terms, nested no deeper than it must be."""
-    half = len(terms) // 2
-    return (
-        call(function, in_pairs(function, terms[:half]), in_pairs(function, terms[half:]))
-        if half
-        else terms[0]
-    )
+    if not (half := len(terms) // 2):
+        return terms[0]
+    return call(function, in_pairs(function, terms[:half]), in_pairs(function, terms[half:]))
 
 
 def positive_part(expression: sympy.Expr) -> sympy.Expr:
@@ -43,12 +40,12 @@ def positive_part(expression: sympy.Expr) -> sympy.Expr:
 
 
 def _exact_log(factor: sympy.Expr) -> sympy.Expr | None:
-    base, p = factor.args if factor.is_Pow and factor.exp.is_Number else (factor, 1)
+    base, p = as_power(factor)
     if isinstance(base, sympy.exp):
-        return total(base.args, [float(p)])
+        return total(base.args, [p])
     if isinstance(base, sympy.cosh) and _may_be_repeated(base):
         both = call(LogAddExp, base.args[0], total(base.args, [-1]))
-        return total([both, number(-math.log(2))], [float(p)] * 2)
+        return total([both, number(-math.log(2))], [p] * 2)
     return None
 
 
@@ -81,9 +78,6 @@ def _one_plus(weight: float, factors: tuple[sympy.Expr, ...]) -> sympy.Expr | No
     for factor in factors:
         if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and _may_be_repeated(factor):
             numerator = total([factor.base, product(*factors, factor.base)], [1, weight])
-            return (
-                product(numerator, factor)
-                if len(sympy.Add.make_args(numerator)) < len(factor.base.args)
-                else None
-            )
+            is_shorter = len(sympy.Add.make_args(numerator)) < len(factor.base.args)
+            return product(numerator, factor) if is_shorter else None
     return None

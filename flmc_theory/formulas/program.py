@@ -10,16 +10,12 @@ import sympy
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from flmc_theory.arrays import Array
-from flmc_theory.checks import InputError
 from flmc_theory.formulas import wide
 from flmc_theory.formulas.functions import SLOPES, UFUNCS, root_slope, share
 
 _SMALLEST = np.finfo(float).tiny
-_MAGNIFYING = (
-    np.log,
-    np.power,
-    root_slope,
-)  # these can turn an overflow or underflow into a plausible number
+# These can turn an overflow or underflow into a plausible number.
+_MAGNIFYING = (np.log, np.power, root_slope)
 # Rounding the argument of a wave or of a switch is like moving x by its last digit, and loses nothing.
 _FORGIVING = (np.sin, np.cos, np.tan, np.sign, np.heaviside, share)
 
@@ -121,8 +117,6 @@ def _record(expression: sympy.Expr, names: Sequence[str], recording: _Recording)
         if node.is_Atom:
             return float(node)
         if node not in known:
-            if node.func not in UFUNCS:
-                raise InputError(f"it needs the function {node.func}, which is not supported")
             ufunc, arguments = UFUNCS[node.func], [visit(argument) for argument in node.args]
             known[node] = ufunc(*arguments) if ufunc.nin == 1 else reduce(ufunc, arguments)
         return known[node]
@@ -165,10 +159,11 @@ class Program:
                 call = operator.pow if operation is np.power else operation
                 values[slot] = call(*[values[inner] for inner in inputs])
                 if faults or (touched and not touched.isdisjoint(inputs)):
-                    if operation in _MAGNIFYING and inputs[0] in touched and self._magnifies(inputs):
+                    exponent = self.numbers[inputs[-1]] or 0
+                    if operation in _MAGNIFYING and inputs[0] in touched and exponent < 1:
                         size = np.abs(values[inputs[0]])
                         doubtful = doubtful | (size < _SMALLEST) | (size == np.inf)
-                    if faults and operation is np.power and (self.numbers[inputs[1]] or 0) < 0:
+                    if faults and operation is np.power and exponent < 0:
                         # The quotient rule's 1/u² underflows long before the factors beside it overflow.
                         doubtful = doubtful | (np.abs(values[slot]) < _SMALLEST)
                     touched.add(slot)
@@ -178,9 +173,6 @@ class Program:
         for slot in touched.intersection(self.outputs):
             doubtful = doubtful | ~np.isfinite(values[slot])
         return [values[slot] for slot in self.outputs], doubtful
-
-    def _magnifies(self, inputs: tuple[int, ...]) -> bool:
-        return (self.numbers[inputs[-1]] or 0) < 1
 
     @np.errstate(all="ignore")
     def in_wide_numbers(self, variables: Sequence[Array], jitter: float = 0.0) -> list[wide.Wide]:

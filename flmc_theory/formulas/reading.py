@@ -9,7 +9,7 @@ from functools import partial
 
 import sympy
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 from flmc_theory.formulas.algebra import call, number, power, product, total
 from flmc_theory.formulas.functions import Larger, Magnitude
 from flmc_theory.formulas.identities import in_pairs, logarithm, positive_part
@@ -46,11 +46,9 @@ def parse(text: str, names: Iterable[str], values: Mapping[str, float] | None = 
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"a formula may have {MOST_CHARACTERS:,} characters; got {len(text):,}")
     source = re.sub(r"\blambda\b", _LAMBDA, " ".join(text.translate(_TYPOGRAPHY).split()))
-    try:
+    shown = text if len(text) <= 60 else text[:57] + "..."
+    with refusing(f"formula {shown!r}:"):
         return total([_Reader(list(names), values or {}).read(_syntax_tree(source), depth=0)])
-    except InputError as error:
-        shown = text if len(text) <= 60 else text[:57] + "..."
-        raise InputError(f"formula {shown!r}: {error}") from None
 
 
 def _syntax_tree(source: str) -> ast.expr:
@@ -75,9 +73,7 @@ class _Reader:
     def read(self, node: ast.expr, depth: int) -> sympy.Expr:
         if depth > MOST_DEPTH:
             raise InputError(f"it nests more than {MOST_DEPTH} levels deep")
-        return self._translate(node, depth + 1)
-
-    def _translate(self, node: ast.expr, depth: int) -> sympy.Expr:
+        depth += 1
         match node:
             case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
                 return number(value)
