@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.arrays import Array
 from flmc_theory.assumptions.dissipativity import largest_m, pole, smallest_b, witness_at
 from flmc_theory.assumptions.facts import q_window
 from flmc_theory.assumptions.holder import holder_constant
@@ -128,15 +127,8 @@ def in_words(found: dict[str, Any]) -> dict[str, str]:
 
 def _first_axis(potential: Potential) -> Potential:
     """f along the first axis through its minimiser, which is all that b's first coordinate depends on."""
-    best = potential.minima[:1]
-
-    def embedded(x: Array) -> Array:
-        return np.hstack([x, np.repeat(best[:, 1:], len(x), axis=0)])
-
-    line = Potential.trusted(
-        lambda x: potential.f(embedded(x)), lambda x: potential.grad(embedded(x))[:, :1], 1, "axis", None
-    )
-    return line.declare("searched", minima=best[:, :1], growth=potential.growth)
+    best = potential.minima[0]
+    return potential.along_axis(best, 0).declare("searched", minima=best[None, :1], growth=potential.growth)
 
 
 def holder_exponent(potential: Potential) -> float:

@@ -8,8 +8,7 @@ import numpy as np
 
 from flmc_theory.arrays import Array
 from flmc_theory.assumptions.rounding import norm, precision
-from flmc_theory.potentials.agreement import radial_slopes
-from flmc_theory.potentials.growth import directions
+from flmc_theory.potentials.growth import directions, radial_slopes
 from flmc_theory.potentials.potential import Potential
 
 FARTHEST = 1e60

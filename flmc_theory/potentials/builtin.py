@@ -1,11 +1,12 @@
 """The built-in potentials. Their constants are those of f itself, at c = 1."""
 
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.arrays import Array
+from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.vetting import quiet
@@ -20,6 +21,12 @@ def _exponent(gamma: float) -> float:
 def _growth(gamma: float) -> float:
     """1 + γ as it would be typed, so that it compares equal to an α typed the same."""
     return round(1 + gamma, 14)
+
+
+def _line(v: Function, dv: Function, name: str, **proved: Any) -> Potential:
+    """The 1-d potential v, which `with_dim` sums over any number of coordinates."""
+    line = Potential.trusted(quiet(lambda x: v(x)[:, 0]), quiet(dv), 1, name, source=(v, dv))
+    return line.summed().declare("proved", **proved)
 
 
 def holder_well(
@@ -43,8 +50,7 @@ def _holder_line(gamma: float, scale: float, height: float, shift: float) -> Pot
         offset = x - shift
         return scale * x * (1 + x * x) ** ((gamma - 1) / 2) - offset * bump(offset)
 
-    line = Potential.entrywise(quiet("v", v), quiet("dv", dv), "holder-well", source=(v, dv))
-    return line.declare("proved", growth=_growth(gamma), constants={"gamma": gamma, "m": scale})
+    return _line(v, dv, "holder-well", growth=_growth(gamma), constants={"gamma": gamma, "m": scale})
 
 
 def power(dim: int = 1, gamma: float = 0.2, scale: float = 1.0) -> Potential:
@@ -62,7 +68,7 @@ def _power(dim: int, gamma: float, scale: float) -> Potential:
         squared = np.maximum(np.einsum("ij,ij->i", x, x), 1e-300)
         return x * (scale * squared ** ((gamma - 1) / 2))[:, None]
 
-    potential = Potential.trusted(quiet("f", f), quiet("grad", grad), dim, "power", source=(f, grad))
+    potential = Potential.trusted(quiet(f), quiet(grad), dim, "power", source=(f, grad))
     potential.resize = partial(power, gamma=gamma, scale=scale)
     constants = {"gamma": gamma, "M": scale * 2 ** (1 - gamma), "m": scale, "b": 0.0}
     return potential.declare(
@@ -80,9 +86,10 @@ def _quadratic_line() -> Potential:
     def v(x: Array) -> Array:
         return 0.5 * x * x
 
-    line = Potential.entrywise(quiet("v", v), quiet("dv", np.positive), "quadratic", source=v)
     constants = {"gamma": 1, "M": 1, "m": 1, "b": 0}
-    return line.declare("proved", f_star=0, growth=2, constants=constants, minima=np.zeros((1, 1)))
+    return _line(
+        v, np.positive, "quadratic", f_star=0, growth=2, constants=constants, minima=np.zeros((1, 1))
+    )
 
 
 def double_well(dim: int = 1) -> Potential:
@@ -99,12 +106,9 @@ def _double_well_line() -> Potential:
     def dv(x: Array) -> Array:
         return x * (x * x - 1)
 
-    line = Potential.entrywise(quiet("v", v), quiet("dv", dv), "double-well", source=(v, dv))
     # x f′(x) − x² + 1 = (x² − 1)² ≥ 0.
-    constants = {"gamma": 1, "m": 1, "b": 1}
-    return line.declare(
-        "proved", f_star=-0.25, growth=4, constants=constants, minima=np.array([[-1.0], [1.0]])
-    )
+    constants, minima = {"gamma": 1, "m": 1, "b": 1}, np.array([[-1.0], [1.0]])
+    return _line(v, dv, "double-well", f_star=-0.25, growth=4, constants=constants, minima=minima)
 
 
 BUILT_IN = {"holder-well": holder_well, "power": power, "quadratic": quadratic, "double-well": double_well}

@@ -36,6 +36,9 @@ class _Survey(NamedTuple):
     reach: _Reach
     trends: tail_model.Trends
     is_rough: bool  # the gradient swings too fast to be integrated
+    gradient_is_whole: bool
+    edges: Array
+    last_known: Array
 
 
 class Continuation:
@@ -43,31 +46,19 @@ class Continuation:
         self.source = source
 
     @property
-    def start(self) -> float:
-        """The distance from the origin up to which f and its gradient are used as they are computed."""
-        return _nearest(self._points(self._survey.reach.edge)) if self._survey else math.inf
+    def edges(self) -> Array:
+        """The points (m, d) up to which f and its gradient are used as they are computed."""
+        return self._survey.edges if self._survey else np.empty(0)
 
     @property
     def last_known(self) -> Array:
         """The points (m, d) past which f is a guess, because its growth had not settled there."""
-        if self._survey is None:
-            return np.empty((0, len(self.source.centre)))
-        reach = self._survey.reach
-        anchor = reach.edge if self._survey.is_rough else reach.end
-        return self._points(np.where(self._survey.trends.is_known, np.inf, anchor))
-
-    @property
-    def unknown_beyond(self) -> float:
-        return _nearest(self.last_known)
+        return self._survey.last_known if self._survey else np.empty(0)
 
     def is_untouched(self, x: Array) -> Array:
         """Whether each point (..., d) lies nearer than every edge."""
         edge = math.inf if self._survey is None else self._survey.reach.edge.min()
         return np.hypot.reduce(np.abs(x - self.source.centre), axis=-1) < 0.9 * edge
-
-    def _points(self, radii: Array) -> Array:
-        assert self._survey is not None
-        return self._at(self._survey.rays[np.isfinite(radii)], radii[np.isfinite(radii)])
 
     def f(self, x: Array) -> Array:
         if self._survey is None:
@@ -80,7 +71,7 @@ class Continuation:
 
     def grad(self, x: Array) -> Array:
         survey = self._survey
-        if survey is None or self._gradient_is_whole:
+        if survey is None or survey.gradient_is_whole:
             return self.source.grad(x)
         with np.errstate(all="ignore"):
             slope, rows, rays, radii, reach = self._split(x, self.source.grad, survey)
@@ -88,15 +79,9 @@ class Continuation:
             slope[rows[within]] = self._slope(rays[within], radii[within], reach.gradient_lasts[within])
             if not within.all():
                 rays, radii, reach = rays[~within], radii[~within], _pick(reach, ~within)
-                a, b, s = self._model(rays, reach, survey.trends)
+                a, b, s = tail_model.fit(self._along(rays, reach), survey.trends)
                 slope[rows[~within]] = a + np.where(b == 0, 0, b * ((radii / reach.end) ** s)[:, None])
         return slope
-
-    @cached_property
-    def _gradient_is_whole(self) -> bool:
-        assert self._survey is not None
-        reach = self._survey.reach
-        return bool((np.isinf(reach.edge) | (reach.gradient_lasts & (reach.end > _RADII[-2]))).all())
 
     def _at(self, rays: Array, radii: Array) -> Array:
         return self.source.centre + radii[:, None] * rays
@@ -129,13 +114,12 @@ class Continuation:
         return result, rows[mended], rays[mended], radii[mended], _pick(reach, mended)
 
     def _far_value(self, rays: Array, radii: Array, reach: _Reach, survey: _Survey) -> Array:
-        if survey.is_rough:
-            reach = reach._replace(end=np.where(reach.gradient_lasts, reach.edge, reach.end))
+        reach = _anchored(reach, survey.is_rough)
         value = self._value(rays, np.minimum(radii, reach.end), reach)
         far = radii > reach.end
         if far.any():
             rays, end, t = rays[far], reach.end[far], (radii / reach.end)[far]
-            a, b, s = self._model(rays, _pick(reach, far), survey.trends)
+            a, b, s = tail_model.fit(self._along(rays, _pick(reach, far)), survey.trends)
             a, b = (np.einsum("ij,ij->i", part, rays) for part in (a, b))
             value[far] += end * (a * (t - 1) + np.where(b == 0, 0, b * boxcox(t, s + 1)))
         return value
@@ -143,11 +127,13 @@ class Continuation:
     def _value(self, rays: Array, radii: Array, reach: _Reach) -> Array:
         """f up to the end."""
         start = np.where(reach.gradient_lasts, np.minimum(reach.edge, radii), radii)
-        rise = tail_model.integral(lambda rows, r: self._radial_slope(rays[rows], r), start, radii)
-        return self.source.f(self._at(rays, start)) + rise
+        return self.source.f(self._at(rays, start)) + self._rise(rays, start, radii)
 
-    def _radial_slope(self, rays: Array, radii: Array) -> Array:
-        return np.einsum("ij,ij->i", self.source.grad(self._at(rays, radii)), rays)
+    def _rise(self, rays: Array, start: Array, stop: Array) -> Array:
+        def slope(rows: Array, radii: Array) -> Array:
+            return np.einsum("ij,ij->i", self.source.grad(self._at(rays[rows], radii)), rays[rows])
+
+        return tail_model.integral(slope, start, stop)
 
     def _slope(self, rays: Array, radii: Array, gradient_lasts: Array) -> Array:
         """The gradient up to the end."""
@@ -165,9 +151,6 @@ class Continuation:
             lambda share: self._value(rays, share * reach.end, reach),
             lambda share: self._slope(rays, share * reach.end, reach.gradient_lasts),
         )
-
-    def _model(self, rays: Array, reach: _Reach, trends: tail_model.Trends) -> tuple[Array, Array, Array]:
-        return tail_model.fit(self._along(rays, reach), trends)
 
     def _reach(self, rays: Array, unsound: Array, farthest: Array | None = None) -> _Reach:
         """From a radius at which each ray is unsound. No end is sought past `farthest`, or else past it."""
@@ -231,21 +214,19 @@ class Continuation:
             return None
         reach = reach._replace(edge=np.where(spoilt, reach.edge, np.inf))
         self._require_no_gap()
-        is_rough = self._is_rough(rays[spoilt], _pick(reach, spoilt))
-        anchored = reach._replace(
-            end=np.where(reach.gradient_lasts & is_rough & spoilt, reach.edge, reach.end)
-        )
-        trends = tail_model.trends(self._along(rays[spoilt], _pick(anchored, spoilt)), spoilt)
-        return _Survey(rays, reach, trends, is_rough)
+        lost, limits = rays[spoilt], _pick(reach, spoilt)
+        is_rough = self._is_rough(lost, limits)
+        trends, is_known = tail_model.trends(self._along(lost, _anchored(limits, is_rough)))
+        gradient_is_whole = bool((limits.gradient_lasts & (limits.end > _RADII[-2])).all())
+        edges, ends = self._at(lost, limits.edge), self._at(lost, limits.edge if is_rough else limits.end)
+        return _Survey(rays, reach, trends, is_rough, gradient_is_whole, edges, ends[~is_known])
 
     def _is_rough(self, rays: Array, reach: _Reach) -> bool:
         top = np.where(reach.gradient_lasts, np.minimum(reach.end, 64 * reach.edge), reach.edge)
         middle = reach.edge**0.7 * top**0.3
-        whole, first, second = (
-            tail_model.integral(lambda rows, r: self._radial_slope(rays[rows], r), start, stop)
-            for start, stop in ((reach.edge, top), (reach.edge, middle), (middle, top))
-        )
-        return bool(np.mean(np.abs(first + second - whole) > 1e-3 * np.abs(whole) + 1e-9) >= 0.5)
+        whole = self._rise(rays, reach.edge, top)
+        in_two = self._rise(rays, reach.edge, middle) + self._rise(rays, middle, top)
+        return bool(np.mean(np.abs(in_two - whole) > 1e-3 * np.abs(whole) + 1e-9) >= 0.5)
 
     def _require_no_gap(self) -> None:
         """No continuation can bridge a stretch between two places where the functions work."""
@@ -266,8 +247,9 @@ class Continuation:
                 )
 
 
-def _nearest(x: Array) -> float:
-    return float(np.linalg.norm(x, axis=1).min(initial=math.inf))
+def _anchored(reach: _Reach, is_rough: bool) -> _Reach:
+    """A rough gradient cannot carry f past the edge."""
+    return reach._replace(end=np.where(reach.gradient_lasts & is_rough, reach.edge, reach.end))
 
 
 def _pick(reach: _Reach, rows: Array) -> _Reach:

@@ -68,13 +68,8 @@ def _essence(thing: Any, recipe: Any) -> Any:
             imported = [step.argval for step in dis.get_instructions(thing) if step.opname == "IMPORT_NAME"]
             if any(map(_OPAQUE.fullmatch, thing.co_names)) or not all(map(is_installed, imported)):
                 raise ValueError("this code may read what its pickle does not hold")
-            return (
-                thing.co_code,
-                thing.co_exceptiontable,
-                *thing.co_consts,
-                *thing.co_names,
-                *thing.co_varnames,
-            )
+            names = thing.co_names + thing.co_varnames
+            return thing.co_code, thing.co_exceptiontable, *thing.co_consts, *names
     if hasattr(type(thing), "fingerprint") and hasattr(thing, "identity"):  # a Potential, less its caches
         return thing.identity()
     inner = getattr(thing, "__wrapped__", None)

@@ -12,6 +12,7 @@ from flmc_theory.arrays import Array, Function
 RADII = 0.9791 * 2.0 ** np.concatenate([np.arange(-2, 48), np.arange(48, 497, 16)])
 _FAR = 2.0**127
 _STEEPEST = 50  # a power above this is taken for an exponential
+_SHARES = np.array([1e-2, 1e-4, 1e-6, 1e-8, 1e-10])  # several, since f's own scale is unknown
 
 
 def directions(dim: int, most: int) -> Array:
@@ -38,6 +39,13 @@ def along_rays(f: Function, dim: int) -> tuple[Array, Array]:
     return rays, np.array([f(RADII[:, None] * ray) for ray in rays])
 
 
+@np.errstate(all="ignore")
+def radial_slopes(f: Function, slopes: Array, x: Array) -> tuple[Array, Array]:
+    """⟨x, ∇f(x)⟩ from the gradient's `slopes` (n,), and from ever finer differences of f (steps, n)."""
+    differences = [(f(x * (1 + share)) - f(x * (1 - share))) / (2 * share) for share in _SHARES]
+    return np.einsum("ij,ij->i", x, slopes), np.array(differences)
+
+
 def finite_part(values: Array) -> Array:
     """A ray's values before the first that overflowed."""
     lost = np.flatnonzero(~np.isfinite(values))
@@ -53,14 +61,6 @@ class Growth(NamedTuple):
 
 
 _BEYOND_POWERS = Growth(math.inf, math.inf, math.inf)
-
-
-def growth_exponent(f: Function, dim: int) -> float:
-    """The p with f ~ ‖x‖^p in the fastest direction: 0 for a logarithm, infinite for an exponential.
-
-    A logarithmic factor does not count, so x^1.2 log x has p = 1.2.
-    """
-    return max(growth_of(values).power for values in along_rays(f, dim)[1])
 
 
 @np.errstate(all="ignore")

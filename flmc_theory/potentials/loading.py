@@ -9,6 +9,7 @@ from flmc_theory import checks
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.builtin import BUILT_IN
 from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.regression import regression_from_csv
 from flmc_theory.potentials.user_file import load_from_file
 
 
@@ -40,8 +41,6 @@ def load_potential(
     if formula is not None:
         return Potential.from_formula(formula, dim, params=params)
     if data is not None:
-        from flmc_theory.potentials.regression import regression_from_csv
-
         options = _parameters(regression_from_csv, params, "the data posterior", ("path", "target"))
         found = regression_from_csv(start / Path(data).expanduser(), str(target), **options)
     elif isinstance(potential, Potential):

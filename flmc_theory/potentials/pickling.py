@@ -50,10 +50,8 @@ class OwnCodePickler(cloudpickle.Pickler):
         is_module = isinstance(thing, ModuleType)
         name = thing.__name__ if is_module else thing.__module__
         reduce = self.dispatch_table[ModuleType] if is_module else super().reducer_override
-        is_own = str(getattr(sys.modules.get(name), "__file__", "")).endswith(".py") and not is_installed(
-            name
-        )
-        if not is_own or name in cloudpickle.list_registry_pickle_by_value():
+        is_source = str(getattr(sys.modules.get(name), "__file__", "")).endswith(".py")
+        if not is_source or is_installed(name) or name in cloudpickle.list_registry_pickle_by_value():
             return reduce(thing)
         cloudpickle.register_pickle_by_value(sys.modules[name])
         try:

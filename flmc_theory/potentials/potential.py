@@ -14,8 +14,8 @@ from flmc_theory.checks import InputError
 from flmc_theory.potentials import vetting
 from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.fingerprint import fingerprint_of
-from flmc_theory.potentials.growth import growth_exponent, show_point
-from flmc_theory.potentials.trust import Opaque, Source
+from flmc_theory.potentials.growth import along_rays, growth_of, show_point
+from flmc_theory.potentials.trust import Opaque
 from flmc_theory.potentials.wells import Wells
 
 MOST_DIMENSIONS = 1_000_000
@@ -43,7 +43,9 @@ class Potential:
         name: str = "custom",
     ) -> None:
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
-        self._assemble_continued(Opaque(f, grad, dim), dim, name, source=(f, grad))
+        continuation = Continuation(Opaque(f, grad, dim))
+        self._assemble(continuation.f, continuation.grad, dim, name, source=(f, grad))
+        self.continuation: Continuation | None = continuation
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim, self.shows_detail)
         self._noted: Array | None = self._probe_values()
@@ -53,46 +55,17 @@ class Potential:
         self.source = source  # all that determines f, for the fingerprint
         # f(x) = Σ factors[i](x_i), each of dim 1. Identical coordinates share one object.
         self.factors: tuple[Potential, ...] | None = (self,) if dim == 1 else None
+        self._parts: Counter[Potential] = Counter()  # the distinct factors in d > 1, with their counts
         # For f = (1/n) Σ f_i: n, and the mean gradient at points (m, d) over the terms indexed by (m, size).
         self.summands: int | None = None
         self.batch_grad: BatchFunction | None = None
         self.resize: Callable[[int], Potential] | None = None
         self.written_growth = math.nan  # what a formula's text suggests
-        self._continuation: Continuation | None = None
+        self.continuation = None  # of functions that floating point may spoil far out
         self._noted = None  # values of a user's functions when they were handed over
         self.find_landmarks: Callable[[], Array] = partial(np.empty, (0, dim))
         self._declared: dict[str, Any] = {}
         self._origins: dict[str, str] = {}
-
-    def _assemble_continued(self, functions: Source, dim: int, name: str, source: Any) -> None:
-        continuation = Continuation(functions)
-        self._assemble(continuation.f, continuation.grad, dim, name, source)
-        self._continuation = continuation
-
-    @classmethod
-    def continued(cls, functions: Source, dim: int, name: str, source: Any) -> "Potential":
-        """An unchecked potential from functions that floating point may spoil far out."""
-        potential = cls.__new__(cls)
-        potential._assemble_continued(functions, dim, name, source)
-        return potential
-
-    @classmethod
-    def sum_of(cls, lines: Sequence["Potential"], name: str, source: Any) -> "Potential":
-        """f(x) = Σ lines[i](x_i)."""
-
-        def f(x: Array) -> Array:
-            return sum((line.v(x[:, on]).sum(axis=1) for line, on in axes.items()), np.zeros(len(x)))
-
-        def grad(x: Array) -> Array:
-            slope = np.empty(x.shape)
-            for line, on in axes.items():
-                slope[:, on] = line.dv(x[:, on])
-            return slope
-
-        whole = cls.trusted(vetting.quiet("f", f), grad, len(lines), name, source)
-        whole.factors = tuple(lines)
-        axes = whole.axes_by_factor()
-        return whole
 
     @classmethod
     def trusted(cls, f: Function, grad: Function, dim: int, name: str, source: Any) -> "Potential":
@@ -100,6 +73,10 @@ class Potential:
         potential = cls.__new__(cls)
         potential._assemble(f, grad, checks.whole("dim", dim, at_most=MOST_DIMENSIONS), name, source)
         return potential
+
+    def split_into(self, factors: Sequence["Potential"]) -> None:
+        """Record that f, in d > 1, is a sum over its coordinates."""
+        self.factors, self._parts = tuple(factors), Counter(factors)
 
     def declare(
         self,
@@ -141,26 +118,23 @@ class Potential:
         dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
         x = vetting.sample_points(3)
         for label, function in (("v", v), ("dv", dv)):
-            vetting.call_checked(
-                label, vetting.quiet(label, vetting.overflowing(label, function, True)), x.shape, x
-            )
-        given = Opaque(lambda x: np.asarray(v(x))[:, 0], dv, 1)
-        line = cls.continued(given, 1, name, source=(v, dv)).summable()
-        share = None if f_star is None else checks.finite("f_star", f_star) / dim
-        line.declare("given", f_star=share, growth=growth)
-        vetting.check_gradient(line.f, line.grad, 1, line.shows_detail)
-        line._noted = line._probe_values()
-        return line.with_dim(dim).declare("given", constants=constants)
+            vetting.call_checked(label, vetting.quiet(vetting.overflowing(label, function)), x.shape, x)
+        line = cls(lambda x: np.asarray(v(x))[:, 0], dv, name=name)
+        line.source = v, dv
+        return line.summed(dim, f_star, constants, growth)
 
-    @classmethod
-    def entrywise(cls, v: Function, dv: Function, name: str, source: Any) -> "Potential":
-        """The unchecked 1-d potential v, which `with_dim` sums over any number of coordinates."""
-        return cls.trusted(lambda x: v(x)[:, 0], dv, 1, name, source).summable()
-
-    def summable(self) -> "Potential":
-        """Let `with_dim` sum this 1-d potential over any number of coordinates."""
+    def summed(
+        self,
+        dim: int = 1,
+        f_star: float | None = None,
+        constants: Mapping[str, float] | None = None,
+        growth: float | None = None,
+    ) -> "Potential":
+        """This new 1-d potential summed over `dim` coordinates, or later over any number by `with_dim`."""
         self.resize = partial(_repeated, self)
-        return self
+        share = None if f_star is None else checks.finite("f_star", f_star) / dim
+        self.declare("given", f_star=share, growth=growth)
+        return self.with_dim(dim).declare("given", constants=constants)
 
     @classmethod
     def from_formula(
@@ -177,19 +151,11 @@ class Potential:
 
         `params` gives values to other names in it.
         """
-        from flmc_theory.potentials.symbolic import read_summands  # SymPy is slow to load
+        from flmc_theory.potentials.symbolic import read_potential  # SymPy is slow to load
 
-        name, summands, in_x_alone = read_summands(formula, dim, params or {})
-        parts = {}
-        for each in dict.fromkeys(summands):
-            parts[each] = whole = cls.continued(each.functions, each.dim, each.name, each.outline)
-            whole.find_landmarks, whole.written_growth = each.find_landmarks, each.degree
+        whole, in_x_alone = read_potential(formula, dim, params or {})
         if in_x_alone:
-            share = None if f_star is None else checks.finite("f_star", f_star) / (dim or 1)
-            line = whole.summable().declare("given", f_star=share, growth=growth)
-            return line.with_dim(dim or 1).declare("given", constants=constants)
-        if len(summands) > 1:
-            whole = cls.sum_of([parts[each] for each in summands], name, [each.outline for each in summands])
+            return whole.summed(dim or 1, f_star, constants, growth)
         return whole.declare("given", f_star=f_star, growth=growth, constants=constants)
 
     @classmethod
@@ -203,11 +169,9 @@ class Potential:
         """
         summands = checks.whole("summands", summands)
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
-        on_batch = vetting.quiet("batch_grad", vetting.overflowing("batch_grad", batch_grad, True))
+        on_batch = vetting.quiet(vetting.overflowing("batch_grad", batch_grad))
         grad = options.pop("grad", None) or partial(_on_all_terms, on_batch, summands)
-        vetting.check_batches(
-            on_batch, vetting.quiet("grad", vetting.overflowing("grad", grad, True)), summands, dim
-        )
+        vetting.check_batches(on_batch, vetting.quiet(vetting.overflowing("grad", grad)), summands, dim)
         potential = cls(f, grad, dim, **options)
         potential.summands, potential.batch_grad = summands, on_batch
         if potential.continued_from < math.inf:
@@ -223,9 +187,15 @@ class Potential:
         """In one dimension: f′ at each entry of an array of any shape."""
         return self.grad(x.reshape(-1, 1)).reshape(x.shape)
 
-    @property
-    def resizable(self) -> bool:
-        return self.resize is not None
+    def along_axis(self, point: Array, axis: int) -> "Potential":
+        """f as a function of one coordinate, with the others held at `point`."""
+
+        def on_line(x: Array) -> Array:
+            return np.where(np.arange(self.dim) == axis, x, point)
+
+        return Potential.trusted(
+            lambda x: self.f(on_line(x)), lambda x: self.grad(on_line(x))[:, [axis]], 1, self.name, None
+        )
 
     def with_dim(self, dim: int) -> "Potential":
         dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
@@ -248,11 +218,6 @@ class Potential:
         return axes
 
     @cached_property
-    def _parts(self) -> Counter["Potential"]:
-        """The distinct factors of a separable potential in d > 1, with their counts."""
-        return Counter(self.factors if self.dim > 1 else None)
-
-    @cached_property
     def landmarks(self) -> Array:
         """Points (m, d) at which a formula's inner parts vanish or turn."""
         return self.find_landmarks()
@@ -271,23 +236,20 @@ class Potential:
 
     def _searched(self, points: Array) -> list[tuple["Potential", Array]]:
         """Itself or its factors, where they may hide wells, each with its share of `points` (n, d)."""
-        if not any(part._may_hide_wells for part in self._parts or [self]):
-            return []
-        if not self._parts:
-            return [(self, points)]
-        shares = [(factor, points[:, axes].reshape(-1, 1)) for factor, axes in self.axes_by_factor().items()]
-        return [(factor, share) for factor, share in shares if factor._may_hide_wells]
+        parts = [part for part in self._parts or [self] if part._may_hide_wells]
+        axes: Any = self.axes_by_factor() if parts and self._parts else {self: slice(None)}
+        return [(part, points[:, axes[part]].reshape(-1, part.dim)) for part in parts]
 
     @property
     def open_searches(self) -> list[Wells]:
         """Those of its own or its factors' searches that a run can add to."""
         return [part._wells for part, _ in self._searched(np.empty((0, self.dim)))]
 
+    @np.errstate(all="ignore")
     def visit(self, points: Array) -> None:
         """Note those of `points` (n, d) that lie below f*, for the next `search_from`."""
-        with np.errstate(all="ignore"):
-            for part, share in self._searched(points):
-                part._wells.watched_f(share)
+        for part, share in self._searched(points):
+            part._wells.watched_f(share)
 
     def search_from(self, points: Array | None = None) -> None:
         """Add the wells near `points` (n, d), and those in which f has been seen below f*."""
@@ -321,37 +283,42 @@ class Potential:
 
     @cached_property
     def growth(self) -> float:
-        """The p with f ~ ‖x‖^p far out, in the fastest direction."""
+        """The p with f ~ ‖x‖^p in the fastest direction: 0 for a logarithm, infinite for an exponential.
+
+        A logarithmic factor does not count, so x^1.2 log x has p = 1.2.
+        """
         if "growth" in self._declared:
             return self._declared["growth"]
         if self._parts:
             return max(factor.growth for factor in self._parts)
-        measured = growth_exponent(self.f, self.dim)
+        measured = max(growth_of(values).power for values in along_rays(self.f, self.dim)[1])
         # A formula's terms may cancel, so the numbers must bear its exponent out.
         return self.written_growth if abs(self.written_growth - measured) < 0.02 else measured
 
     @property
     def continued_from(self) -> float:
         """The radius past which floating point spoils the given f or gradient, and we continue them."""
-        own = math.inf if self._continuation is None else self._continuation.start
-        return min([own, *(factor.continued_from for factor in self._parts)])
+        return self._nearest(lambda continuation: continuation.edges)
 
     @property
     def unknown_beyond(self) -> float:
         """The radius past which f is a guess, because its growth had not settled where it was spoilt."""
-        own = math.inf if self._continuation is None else self._continuation.unknown_beyond
-        return min([own, *(factor.unknown_beyond for factor in self._parts)])
+        return self._nearest(lambda continuation: continuation.last_known)
+
+    def _nearest(self, points: Callable[[Continuation], Array]) -> float:
+        found = [points(part.continuation) for part in self._parts or [self] if part.continuation]
+        return float(min((np.linalg.norm(x, axis=1).min() for x in found if len(x)), default=math.inf))
 
     @property
     def known_height(self) -> float:
         """How far f has risen above f* where it starts to be a guess, if it is not a sum over coordinates."""
-        if self._continuation is None or not len(ends := self._continuation.last_known):
+        if self.continuation is None or not len(ends := self.continuation.last_known):
             return math.inf
         return float(self.f(ends).min()) - self.f_star
 
     def shows_detail(self, x: Array) -> Array:
         """Whether f is computed at each point (..., d). Where it is continued, only its trend is f's."""
-        return self._continuation.is_untouched(x) if self._continuation else np.ones(x.shape[:-1], dtype=bool)
+        return self.continuation.is_untouched(x) if self.continuation else np.ones(x.shape[:-1], dtype=bool)
 
     @property
     def constants(self) -> dict[str, float]:
@@ -402,12 +369,8 @@ class Potential:
         """What the fingerprint covers, with values of f in case the source hides something."""
         if self._parts:
             return self.name, self.dim, self._declared, self.source, list(self._parts)
-        x = vetting.sample_points(self.dim)[::3] if "proved" not in self._origins.values() else None
-        probes = None if x is None else (self.f(x).astype("f4"), self.grad(x).astype("f4"))
+        probes = None if "proved" in self._origins.values() else self._probe_values().astype("f4")
         return self.name, self.dim, self._declared, self.source, probes
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_parts"}
 
     def __repr__(self) -> str:
         return f"<Potential {self.name} in d = {self.dim}{', separable' if self._parts else ''}>"
@@ -418,7 +381,8 @@ def _repeated(line: Potential, dim: int) -> Potential:
     if dim == 1:
         return line
     whole = Potential.trusted(lambda x: line.v(x).sum(axis=1), line.dv, dim, line.name, source=None)
-    whole.factors, whole.resize = (line,) * dim, line.resize
+    whole.split_into([line] * dim)
+    whole.resize = line.resize
     known = {name: value for name, value in line.constants.items() if line.origins[name] == "proved"}
     if "M" in known:
         known["M"] *= dim ** ((1 - known["gamma"]) / 2)

@@ -53,27 +53,23 @@ def robust_regression(
         return x * (prior * (1 + np.einsum("ij,ij->i", x, x)) ** ((gamma - 1) / 2))[:, None]
 
     def f(x: Array) -> Array:
-        x = np.ascontiguousarray(x, dtype=float)
+        x = _of_width(x, len(names))
         penalty = prior / (1 + gamma) * (1 + np.einsum("ij,ij->i", x, x)) ** ((1 + gamma) / 2)
-        return cauchy_loss.mean_loss(_of_width(x, len(names)), by_column, y) + penalty
+        return cauchy_loss.mean_loss(x, by_column, y) + penalty
 
     def grad(x: Array) -> Array:
-        x = np.ascontiguousarray(x, dtype=float)
-        return cauchy_loss.mean_slope(_of_width(x, len(names)), by_column, y) + prior_slope(x)
+        x = _of_width(x, len(names))
+        return cauchy_loss.mean_slope(x, by_column, y) + prior_slope(x)
 
     def batch_grad(x: Array, rows: Array) -> Array:
-        x, rows = np.ascontiguousarray(x, dtype=float), np.ascontiguousarray(rows, dtype=np.int64)
+        x, rows = _of_width(x, len(names)), np.ascontiguousarray(rows, dtype=np.int64)
         if len(rows) != len(x) or rows.min(initial=0) < 0 or rows.max(initial=0) >= len(y):
             raise InputError(f"a batch must have one row of indices per point, each from 0 to {len(y) - 1}")
-        return cauchy_loss.batch_slope(_of_width(x, len(names)), by_row, y, rows) + prior_slope(x)
+        return cauchy_loss.batch_slope(x, by_row, y, rows) + prior_slope(x)
 
     source = by_row, y, gamma, prior, names
-    potential = Potential.trusted(quiet("f", f), quiet("grad", grad), len(names), name, source)
-    potential.summands, potential.batch_grad, potential.labels = (
-        len(y),
-        quiet("grad", batch_grad),
-        tuple(names),
-    )
+    potential = Potential.trusted(quiet(f), quiet(grad), len(names), name, source)
+    potential.summands, potential.batch_grad, potential.labels = len(y), quiet(batch_grad), tuple(names)
     return potential.declare("proved", growth=round(1 + gamma, 14), constants={"gamma": gamma, "m": prior})
 
 
@@ -107,6 +103,7 @@ def regression_from_csv(
 
 def _of_width(x: Array, dim: int) -> Array:
     """The compiled loops check no bounds."""
+    x = np.ascontiguousarray(x, dtype=float)
     if x.shape[1] != dim:
         raise InputError(f"points must have shape (n, {dim}); got {x.shape}")
     return x

@@ -6,8 +6,14 @@ from scipy.optimize import minimize
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.numerics.roots import roots
-from flmc_theory.potentials.agreement import radial_slopes
-from flmc_theory.potentials.growth import RADII, along_rays, directions, finite_part, show_point
+from flmc_theory.potentials.growth import (
+    RADII,
+    along_rays,
+    directions,
+    finite_part,
+    radial_slopes,
+    show_point,
+)
 
 FARTHEST_WELL = 1e12
 _MOST_NEW_WELLS = 48
@@ -20,9 +26,7 @@ def local_minima(f: Function, grad: Function, dim: int, effort: float = 1.0) -> 
     found = _on_a_line(f, grad, effort) if dim == 1 else _by_multistart(f, grad, dim, effort)
     if not len(found):
         raise InputError(f"f has no minimum within {FARTHEST_WELL:g} of the origin")
-    found = found[np.argsort(f(found), kind="stable")]
-    _require_floor(f, found[0])
-    return found
+    return _ranked(f, found)
 
 
 @np.errstate(all="ignore")
@@ -46,11 +50,7 @@ def with_wells_near(f: Function, grad: Function, known: Array, starts: Array) ->
             minima = np.vstack([minima, end])
         if (tries := tries + 1) == _MOST_NEW_WELLS:
             break
-    if minima is known:
-        return known
-    minima = minima[np.argsort(f(minima), kind="stable")]
-    _require_floor(f, minima[0])
-    return minima
+    return known if minima is known else _ranked(f, minima)
 
 
 def _in_known_well(f: Function, minima: Array, x: Array) -> bool:
@@ -99,8 +99,10 @@ def _free_of_rounding(f: Function, grad: Function, ray: Array, values: Array) ->
     return int(parted[0]) if len(parted) else len(values)
 
 
-def _require_floor(f: Function, best: Array) -> None:
-    """Refuse a lowest point that is a pole, or lies in a valley that runs off to infinity."""
+def _ranked(f: Function, minima: Array) -> Array:
+    """Lowest first. Refuses a lowest point that is a pole, or lies in a valley that runs off to infinity."""
+    minima = minima[np.argsort(f(minima), kind="stable")]
+    best = minima[0]
     distance = float(np.abs(best).max())
     if distance > FARTHEST_WELL:
         raise InputError(f"f has no minimum: it keeps falling toward x = {show_point(best)}")
@@ -109,6 +111,7 @@ def _require_floor(f: Function, best: Array) -> None:
     rises = np.diff(values)
     if not np.isfinite(values[0]) or rises[1] > 0.9 * rises[2] > 1e-6 * (1 + abs(values[3])):
         raise InputError(f"f has no minimum: it falls without limit near x = {show_point(best)}")
+    return minima
 
 
 def _on_a_line(f: Function, grad: Function, effort: float) -> Array:

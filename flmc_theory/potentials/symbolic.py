@@ -1,39 +1,29 @@
 """What a formula's text says of a potential: its gradient, its split into coordinates and its growth."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
+import numpy as np
 import sympy
 
 from flmc_theory import checks, formulas
 from flmc_theory.arrays import Array
 from flmc_theory.checks import InputError
+from flmc_theory.formulas import algebra, functions
+from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.growth import show_point
 from flmc_theory.potentials.landmarks import landmarks
+from flmc_theory.potentials.potential import Potential
 from flmc_theory.potentials.trust import Written
-from flmc_theory.potentials.vetting import sample_points
+from flmc_theory.potentials.vetting import quiet, sample_points
 
 MOST_COORDINATES = 1000
 _X = sympy.Symbol("x")
 
 
-@dataclass(frozen=True, eq=False)
-class Summand:
-    """A part of f in coordinates of its own."""
-
-    functions: Written
-    dim: int
-    name: str
-    outline: Any
-    find_landmarks: Callable[[], Array]
-    degree: float
-
-
-def read_summands(text: str, dim: int | None, params: Mapping[str, float]) -> tuple[str, list[Summand], bool]:
-    """f's name; its summands, one a coordinate if it is separable; and whether it is in x alone."""
+def read_potential(text: str, dim: int | None, params: Mapping[str, float]) -> tuple[Potential, bool]:
+    """The potential, split into its coordinates if it can be, and whether it is in x alone."""
     dim = None if dim is None else checks.whole("dim", dim)
     values = {name: checks.finite(name, value) for name, value in params.items()}
     typed = re.sub(r"\b[xX]_?(\d*)\b", r"x\1", text) if isinstance(text, str) else text
@@ -49,7 +39,7 @@ def read_summands(text: str, dim: int | None, params: Mapping[str, float]) -> tu
 
     named = expression.atoms(sympy.Symbol)
     if named <= {_X}:
-        return name, [_summand(expression, [_X], name)], True
+        return _written(expression, [_X], name), True
     if _X in named:
         raise InputError(
             "a formula uses either x alone, summed over the coordinates, or x1, x2, ...; not both"
@@ -65,9 +55,27 @@ def read_summands(text: str, dim: int | None, params: Mapping[str, float]) -> tu
     terms = _one_variable_terms(expression, symbols)
     if terms and len(symbols) > 1:
         first = {term: axis for axis, term in reversed(list(enumerate(terms, 1)))}
-        lines = {term: _summand(term, [_X], f"the term in x{axis} of {name}") for term, axis in first.items()}
-        return name, [lines[term] for term in terms], False
-    return name, [_summand(expression, symbols, name)], False
+        lines = {term: _written(term, [_X], f"the term in x{axis} of {name}") for term, axis in first.items()}
+        return _sum_of([lines[term] for term in terms], name), False
+    return _written(expression, symbols, name), False
+
+
+def _sum_of(lines: list[Potential], name: str) -> Potential:
+    """f(x) = Σ lines[i](x_i)."""
+
+    def f(x: Array) -> Array:
+        return sum((line.v(x[:, on]).sum(axis=1) for line, on in axes.items()), np.zeros(len(x)))
+
+    def grad(x: Array) -> Array:
+        slope = np.empty(x.shape)
+        for line, on in axes.items():
+            slope[:, on] = line.dv(x[:, on])
+        return slope
+
+    whole = Potential.trusted(quiet(f), grad, len(lines), name, [line.source for line in lines])
+    whole.split_into(lines)
+    axes = whole.axes_by_factor()
+    return whole
 
 
 def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> list[sympy.Expr] | None:
@@ -78,11 +86,11 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
         if len(term.free_symbols) != 1:
             return None
         (symbol,) = term.free_symbols
-        shares[symbol].append(formulas.substituted(term, symbol, _X))
-    return [formulas.total([constant / len(symbols), *share]) for share in shares.values()]
+        shares[symbol].append(algebra.substituted(term, symbol, _X))
+    return [algebra.total([constant / len(symbols), *share]) for share in shares.values()]
 
 
-def _summand(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Summand:
+def _written(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
     formula = formulas.Formula(expression, [symbol.name for symbol in symbols])
     x = sample_points(len(symbols))
     undefined = formula.is_undefined(x)
@@ -91,8 +99,11 @@ def _summand(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> 
             f"the formula is not a number at x = {show_point(x[undefined][0])}; "
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
-    find, degree = partial(landmarks, expression, symbols), round(_degree(expression), 12)
-    return Summand(Written(formula), len(symbols), name, formulas.outline(expression), find, degree)
+    far = Continuation(Written(formula))
+    potential = Potential.trusted(far.f, far.grad, len(symbols), name, algebra.outline(expression))
+    potential.continuation, potential.written_growth = far, round(_degree(expression), 12)
+    potential.find_landmarks = partial(landmarks, expression, symbols)
+    return potential
 
 
 def _degree(node: sympy.Expr) -> float:
@@ -103,6 +114,6 @@ def _degree(node: sympy.Expr) -> float:
         return sum(map(_degree, node.args))
     if node.is_Pow and node.exp.is_Number:
         return _degree(node.base) * float(node.exp)
-    if node.is_Add or node.func in (formulas.Magnitude, formulas.Larger, formulas.LogAddExp):
+    if node.is_Add or node.func in (functions.Magnitude, functions.Larger, functions.LogAddExp):
         return max(map(_degree, node.args))
     return 0.0

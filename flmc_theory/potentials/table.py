@@ -47,13 +47,10 @@ def read_columns(
 
 def _text(path: Path) -> str:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(
-                f"it may have {MOST_BYTES // 2**20} MB; got {path.stat().st_size / 2**20:.0f} MB"
-            )
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {str(path)!r}: {error.strerror}") from None
+        with checks.refusing(f"cannot read {str(path)!r}:", OSError):
+            if (size := path.stat().st_size) > MOST_BYTES:
+                raise InputError(f"it may have {MOST_BYTES // 2**20} MB; got {size / 2**20:.0f} MB")
+            return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it as CSV UTF-8") from None
 

@@ -29,18 +29,18 @@ class Trends(NamedTuple):
     rays: Array
     exponents: Array
     fits: Array  # whether the model fits; if not, f is a plain power of r on average
-    is_known: Array  # for all rays of the survey
 
 
-def trends(approach: Approach, among: Array) -> Trends:
+def trends(approach: Approach) -> tuple[Trends, Array]:
+    """With whether the growth is known along each ray."""
     _, s, drift = _local_exponent(approach)
     fits = drift < _SETTLED
     exponents = np.array(
         [_simplest(*pair) if fit else 0 for fit, *pair in zip(fits, s, 2 * drift, strict=True)]
     )
-    rays, is_known = approach.rays, np.ones(len(among), bool)
+    rays = approach.rays
     if rays.shape[1] > 1 and fits.mean() >= 0.5:  # the rest pass from one term's reign to another's
-        return Trends(rays[fits], exponents[fits], fits[fits], is_known)
+        return Trends(rays[fits], exponents[fits], fits[fits]), np.ones(len(rays), bool)
     rises = np.diff([approach.value(share) for share in (1 / 8, 1 / 4, 1 / 2, 1)], axis=0)
     before, growth = np.nan_to_num(np.log2(rises[1:] / rises[:-1]), posinf=1e3, neginf=0)
     is_steep = (growth > _STEEPEST) & (growth > 1.5 * before)
@@ -48,8 +48,7 @@ def trends(approach: Approach, among: Array) -> Trends:
     average = np.where(is_steep, np.inf, [_simplest(p, 0.05) - 1 for p in growth])
     # Close in, a linear term spoils the rises of a probit's Gaussian tail, but not its curvature.
     average = np.where((np.abs(s - 1) < 0.05) & (np.abs(growth - 2) < 0.25), 1, average)
-    is_known[among] = fits | is_steep | is_whole
-    return Trends(rays, np.where(fits, exponents, average), fits, is_known)
+    return Trends(rays, np.where(fits, exponents, average), fits), fits | is_steep | is_whole
 
 
 def fit(approach: Approach, known: Trends) -> tuple[Array, Array, Array]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,27 +17,6 @@ Test = Callable[[Array], Array]  # points (n, d) to booleans (n,)
 
 _FINE, _COARSE = 1e-6, 1e-3  # steps along the ray, as shares of the radius
 _FARTHEST_POLE = 1e6  # farther out, the log 0 of log(log(1 + 1/x²)) is no barrier
-
-
-class Source(Protocol):
-    """f and its gradient as they are computed, and tests of them at points (n, d)."""
-
-    f: Function
-    grad: Function
-
-    @property
-    def centre(self) -> Array:
-        """Where the rays start."""
-
-    def has_value(self, x: Array) -> Array: ...
-
-    def has_gradient(self, x: Array) -> Array: ...
-
-    def is_sound(self, x: Array) -> Array:
-        """Whether both are there, and neither is noisy."""
-
-    def fails_by_rounding(self, x: Array) -> bool:
-        """Whether floating point, and not a wall or a mistake, ends soundness at the one point x (1, d)."""
 
 
 class Written:
@@ -69,9 +48,9 @@ class Opaque:
 
     def __init__(self, f: Function, grad: Function, dim: int) -> None:
         self.dim = dim
-        self._with_warnings = vetting.overflowing("f", f, False), vetting.overflowing("grad", grad, True)
-        self.f: Function = vetting.quiet("f", self._with_warnings[0])
-        self.grad: Function = vetting.quiet("grad", self._with_warnings[1])
+        self._with_warnings = vetting.overflowing("f", f, False), vetting.overflowing("grad", grad)
+        self.f: Function = vetting.quiet(self._with_warnings[0])
+        self.grad: Function = vetting.quiet(self._with_warnings[1])
         vetting.check_shapes(self.f, self.grad, dim)
         self.f, self.grad = (
             partial(_across_zero, function) if np.isnan(function(np.zeros((1, dim)))).any() else function
@@ -80,7 +59,7 @@ class Opaque:
 
     @cached_property
     def centre(self) -> Array:
-        """The origin, or the lowest point seen if f has no value around the origin."""
+        """Where the rays start: the origin, or the lowest point seen if f has no value around the origin."""
         if self.has_value(1e-3 * vetting.sample_points(self.dim)[:4]).all():
             return np.zeros(self.dim)
         x = scattered_points(self.dim)
@@ -95,10 +74,12 @@ class Opaque:
         return np.isfinite(size) & (size > 0)  # a quotient by an overflow is 0
 
     def is_sound(self, x: Array) -> Array:
+        """Whether f and its gradient are both there, and neither is noisy."""
         error, size, bend = self._misfit(x, _FINE)
         return error <= self._precision * size + 30 * bend
 
     def fails_by_rounding(self, x: Array) -> bool:
+        """Whether floating point, and not a wall or a mistake, ends soundness at the one point x (1, d)."""
         error, size, _ = self._misfit(x, _COARSE)
         if error[0] <= 0.1 * _COARSE / _FINE * self._precision * size[0]:  # a longer step outruns noise
             return True
@@ -133,6 +114,9 @@ class Opaque:
             for function in self._with_warnings:
                 function(x)
         return Counter(faults)
+
+
+Source = Written | Opaque  # f and its gradient as they are computed, and tests of them at points (n, d)
 
 
 def _across_zero(function: Function, x: Array) -> Array:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from flmc_theory.checks import InputError
+from flmc_theory.checks import InputError, refusing
 from flmc_theory.potentials.pickling import is_installed
 from flmc_theory.potentials.potential import Potential
 
@@ -43,24 +43,19 @@ def _dim_parameter(build: Callable[..., Any]) -> inspect.Parameter | None:
 
 
 def _built(found: Any, label: str, dim: int | None, params: dict[str, Any]) -> Potential:
+    wanted = f"{label} must be a Potential, or a function of dim that returns one"
     if callable(found):
         size = _dim_parameter(found)
         needs_dim = size is not None and (dim is not None or size.default is size.empty)
         arguments = params | ({size.name: dim or 1} if size and needs_dim else {})
-        try:
+        with refusing(f"{wanted}:", TypeError):
             inspect.signature(found).bind(**arguments)
-        except TypeError as error:
-            raise InputError(
-                f"{label} must be a Potential, or a function of dim that returns one: {error}"
-            ) from None
         with _as_input_error(label):
             found = found(**arguments)
     elif params:
         raise InputError(f"{label} is not a function, so it takes no parameters; got {', '.join(params)}")
     if not isinstance(found, Potential):
-        raise InputError(
-            f"{label} must be a Potential, or a function of dim that returns one; got {type(found).__name__}"
-        )
+        raise InputError(f"{wanted}; got {type(found).__name__}")
     return found.with_dim(dim or found.dim)
 
 

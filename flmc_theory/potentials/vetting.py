@@ -14,9 +14,8 @@ _TOLERANCE = 1e-4
 _LOG_OF_ZERO = ("math domain error", "expected a positive input")  # before and since Python 3.14
 
 
-def quiet(name: str, function: Any) -> Callable[..., Array]:
+def quiet(function: Callable[..., Array]) -> Callable[..., Array]:
     """`function` with a float array of its own as the result, and without NumPy's warnings."""
-    _require_callable(name, function)
 
     def call(x: Array, *more: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -26,9 +25,10 @@ def quiet(name: str, function: Any) -> Callable[..., Array]:
     return call
 
 
-def overflowing(name: str, function: Any, is_gradient: bool) -> Callable[..., Array]:
+def overflowing(name: str, function: Any, is_gradient: bool = True) -> Callable[..., Array]:
     """`function`, with infinity at each point where the math module raises and NumPy would not."""
-    _require_callable(name, function)
+    if not callable(function):
+        raise InputError(f"{name} must be a function; got {function!r}")
 
     def call(x: Array, *more: Array) -> Array:
         try:
@@ -39,17 +39,11 @@ def overflowing(name: str, function: Any, is_gradient: bool) -> Callable[..., Ar
             if len(x) > 1:
                 halves = zip(*(np.array_split(argument, 2) for argument in (x, *more)), strict=True)
                 return np.concatenate([call(*half) for half in halves])
-            size = (
-                np.exp(np.float64(1e3)) if isinstance(error, OverflowError) else np.inf
-            )  # NumPy sees it too
+            # An overflow is made again, so that NumPy sees it too.
+            size = np.exp(np.float64(1e3)) if isinstance(error, OverflowError) else np.inf
             return np.copysign(size, x) if is_gradient else np.full(1, size)
 
     return call
-
-
-def _require_callable(name: str, function: Any) -> None:
-    if not callable(function):
-        raise InputError(f"{name} must be a function; got {function!r}")
 
 
 def sample_points(dim: int) -> Array:

@@ -118,16 +118,5 @@ def fractional_drift(potential: Potential, x: Any, alpha: float, beta: float) ->
 
 
 def _along_axis(potential: Potential, point: Array, axis: int) -> Potential:
-    def on_line(x: Array) -> Array:
-        points = np.tile(point, (len(x), 1))
-        points[:, axis] = x[:, 0]
-        return points
-
-    line = Potential.trusted(
-        lambda x: potential.f(on_line(x)),
-        lambda x: potential.grad(on_line(x))[:, axis : axis + 1],
-        dim=1,
-        name=potential.name,
-        source=None,
-    )
+    line = potential.along_axis(point, axis)
     return line.declare("searched", minima=local_minima(line.f, line.grad, 1, effort=0.02))

@@ -58,7 +58,7 @@ def default_sweeps(
     if math.isfinite(steps):
         sweeps.append(Sweep("steps", _whole_values(steps, reach.steps, reach.most_steps), setting=start))
     sweeps.append(Sweep("beta", [base.beta * factor for factor in reach.beta], setting=start))
-    if base.potential.resizable and isinstance(base.x0, float):
+    if base.potential.resize and isinstance(base.x0, float):
         try:
             sweeps.append(_dimension_sweep(base, resize, reach))
         except InputError as error:
