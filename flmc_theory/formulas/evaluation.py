@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from flmc_theory.arrays import Array
+from flmc_theory.arrays import Array, Function
 from flmc_theory.formulas import wide
 from flmc_theory.formulas.algebra import as_power, from_outline, outline
 from flmc_theory.formulas.program import Program, compile_gradient, compile_value
@@ -15,13 +15,17 @@ from flmc_theory.formulas.program import Program, compile_gradient, compile_valu
 _BLOCK = 2**14  # points evaluated together, so that the intermediate arrays stay in the cache
 _JITTER = 1e-12
 _LOST = 1e6  # the factor by which cancellation may magnify rounding
+_NEAR = 8.0  # within this of the origin, a formula is always believed
 
 
 class Formula:
-    """An expression as a function of points (n, d), whose columns are the variables `names`."""
+    """An expression as a function of points (n, d), whose columns are the variables `names`.
+
+    It fails only where its terms cancel far out.
+    """
 
     def __init__(self, expression: sympy.Expr, names: Sequence[str]) -> None:
-        self.expression, self.names = expression, names
+        self.expression, self.names, self.centre = expression, names, np.zeros(len(names))
         self._value = compile_value(expression, names)
 
     def __getstate__(self) -> tuple[Any, Sequence[str]]:
@@ -46,46 +50,37 @@ class Formula:
         bases = dict.fromkeys(base for base, exponent in powers if exponent < 0)
         x = np.random.default_rng(0).standard_normal((32, len(self.names))) * np.r_[0, 1:32][:, None]
         programs = [compile_value(base, self.names) for base in bases]
-        seen = [_in_floats(program, x)[0] for program in programs]
-        return [
-            program for program, u in zip(programs, seen, strict=True) if u[0] == 0 or u.min() < 0 < u.max()
-        ]
+        seen = {program: _in_floats(program, x)[0] for program in programs}
+        return [program for program, u in seen.items() if u[0] == 0 or u.min() < 0 < u.max()]
 
-    def values(self, x: Array) -> Array:
-        result, rows = _in_floats(self._value, x)
-        if len(rows):
-            result[rows] = _with_care(self._value, x[rows], is_missing=np.isnan)
-        if len(rows := self._near_a_zero_denominator(x)):
-            _bridge_noise(self._value, x, rows, result)
-        return result[:, 0]
+    def f(self, x: Array) -> Array:
+        return self._computed(self._value, self._value, x, is_missing=np.isnan)[:, 0]
 
-    def gradient(self, x: Array) -> Array:
-        result, rows = _in_floats(self._slopes, x)
+    def grad(self, x: Array) -> Array:
+        return self._computed(self._slopes, self._wide_slopes, x, is_missing=lambda g: ~np.isfinite(g))
+
+    def _computed(self, quick: Program, careful: Program, x: Array, is_missing: Function) -> Array:
+        result, rows = _in_floats(quick, x)
         if len(rows):
-            result[rows] = _with_care(self._wide_slopes, x[rows], is_missing=lambda g: ~np.isfinite(g))
-        if len(rows := self._near_a_zero_denominator(x)):
-            _bridge_noise(self._wide_slopes, x, rows, result)
+            result[rows] = _with_care(careful, x[rows], is_missing)
+        near_zero = [np.abs(_in_floats(program, x)[0][:, 0]) < 3e-3 for program in self._denominators]
+        if near_zero and len(rows := np.flatnonzero(np.any(near_zero, axis=0))):
+            _bridge_noise(careful, x, rows, result)
         return result
 
-    def is_undefined(self, x: Array) -> Array:
-        """The points at which the expression is no real number."""
-        return np.isnan(_redone(self._value, x)[:, 0])
+    def has_value(self, x: Array) -> Array:
+        return (np.abs(x).max(axis=1) < _NEAR) | ~_is_noise(self._value, x)
 
-    def _near_a_zero_denominator(self, x: Array) -> list[int] | Array:
-        near = [np.abs(_in_floats(program, x)[0][:, 0]) < 3e-3 for program in self._denominators]
-        return np.flatnonzero(np.any(near, axis=0)) if near else []
+    def has_gradient(self, x: Array) -> Array:
+        return (np.abs(x).max(axis=1) < _NEAR) | ~_is_noise(self._wide_slopes, x)
 
-    def value_is_noise(self, x: Array) -> Array:
-        """The points at which terms cancel too far to leave the value."""
-        return _is_noise(self._value, x)
+    def is_sound(self, x: Array) -> Array:
+        return self.has_value(x) & self.has_gradient(x)
 
-    def is_real(self, x: Array) -> bool:
-        """Whether no root or logarithm meets a negative number at these points."""
+    def fails_by_rounding(self, x: Array) -> bool:
+        """A root or logarithm of a negative number is the formula's own fault, and sin(exp(x)) is not."""
         arguments = [node.args[0] for node in self.expression.find(_needs_a_positive_argument)]
-        return not any((Formula(u, self.names).values(x) < 0).any() for u in arguments)
-
-    def gradient_is_noise(self, x: Array) -> Array:
-        return _is_noise(self._wide_slopes, x)
+        return not any((Formula(u, self.names).f(1.001 * x) < 0).any() for u in arguments)
 
 
 def _needs_a_positive_argument(node: sympy.Expr) -> bool:
@@ -100,7 +95,9 @@ def evaluator(expression: sympy.Expr, names: Iterable[str]) -> Callable[..., Arr
     def function(*given: Any, **named: Any) -> Array:
         arguments = np.broadcast_arrays(*given, *(named[name] for name in order[len(given) :]), 0.0)
         x = np.column_stack([argument.ravel() for argument in arguments])[:, :-1]
-        return _redone(program, x).reshape(arguments[0].shape)
+        result, rows = _in_floats(program, x)
+        result[rows] = _in_wide_numbers(program, x[rows])
+        return result.reshape(arguments[0].shape)
 
     return function
 
@@ -119,13 +116,6 @@ def _in_floats(program: Program, x: Array) -> tuple[Array, list[int] | Array]:
     return result, np.concatenate(again) if again else []
 
 
-def _redone(program: Program, x: Array) -> Array:
-    result, rows = _in_floats(program, x)
-    if len(rows):
-        result[rows] = _in_wide_numbers(program, x[rows])
-    return result
-
-
 @np.errstate(all="ignore")
 def _in_wide_numbers(program: Program, x: Array) -> Array:
     result = np.empty((len(x), len(program.outputs)))
@@ -138,6 +128,7 @@ def _in_wide_numbers(program: Program, x: Array) -> Array:
 
 @np.errstate(all="ignore")
 def _is_noise(program: Program, x: Array) -> Array:
+    """The points at which terms cancel too far to leave the result."""
     plain, moved = (program.in_wide_numbers(list(x.T), jitter) for jitter in (0, _JITTER))
     return np.broadcast_to(~(wide.relative_change(plain, moved) <= _LOST * _JITTER), len(x))
 
@@ -162,7 +153,7 @@ def _bridge_noise(program: Program, x: Array, rows: Any, result: Array) -> None:
 
 
 @np.errstate(all="ignore")
-def _with_care(program: Program, x: Array, is_missing: Callable[[Array], Array]) -> Array:
+def _with_care(program: Program, x: Array, is_missing: Function) -> Array:
     """In wide numbers, with the mean of the two sides at a cusp or at 0/0."""
     result = _in_wide_numbers(program, x)
     rows = is_missing(result).any(axis=1)

@@ -6,7 +6,7 @@ follows from it. Past the end both follow ∇f = a + b·r^s. A true overflow and
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import boxcox
@@ -15,7 +15,10 @@ from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials import tail_model
 from flmc_theory.potentials.growth import directions, show_point
-from flmc_theory.potentials.trust import Source, Test, scattered_points
+from flmc_theory.potentials.trust import Opaque, scattered_points
+
+if TYPE_CHECKING:
+    from flmc_theory.formulas import Formula
 
 _RADII = 1.0137 * 2.0 ** np.r_[-4:48:2, 48:497:32]  # not round, since kinks are
 _RUNGS = 32  # per doubling of the radius, in the search for an edge
@@ -42,7 +45,7 @@ class _Survey(NamedTuple):
 
 
 class Continuation:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: "Formula | Opaque") -> None:
         self.source = source
 
     @property
@@ -178,7 +181,7 @@ class Continuation:
         overflows = ~(np.abs(source.f(self._at(rays, edge))) < _HUGE)
         return _Reach(np.where(overflows, np.inf, edge), end, ~f_lasts | (end == edge))
 
-    def _last(self, holds: Test, rays: Array, low: Array, high: Array, rungs: float = _RUNGS) -> Array:
+    def _last(self, holds: Function, rays: Array, low: Array, high: Array, rungs: float = _RUNGS) -> Array:
         """`high` where the test holds there, and else the last rung from `low` on at which it does."""
         passes = holds(self._at(rays, high))
         below, above = np.floor(rungs * np.log2(low)), np.ceil(rungs * np.log2(np.minimum(high, 1e300)))

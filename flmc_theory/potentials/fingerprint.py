@@ -73,11 +73,8 @@ def _essence(thing: Any, recipe: Any) -> Any:
     if hasattr(type(thing), "fingerprint") and hasattr(thing, "identity"):  # a Potential, less its caches
         return thing.identity()
     inner = getattr(thing, "__wrapped__", None)
-    if (
-        isinstance(inner, FunctionType)
-        and is_installed(type(thing).__module__)
-        and not is_installed(inner.__module__)
-    ):
+    wraps_own_code = isinstance(inner, FunctionType) and not is_installed(inner.__module__)
+    if wraps_own_code and is_installed(type(thing).__module__):
         return type(thing), inner  # the user's function, compiled by Numba or JAX
     return None
 

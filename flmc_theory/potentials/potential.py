@@ -16,12 +16,11 @@ from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.fingerprint import fingerprint_of
 from flmc_theory.potentials.growth import along_rays, growth_of, show_point
 from flmc_theory.potentials.trust import Opaque
+from flmc_theory.potentials.vetting import BatchFunction
 from flmc_theory.potentials.wells import Wells
 
 MOST_DIMENSIONS = 1_000_000
 MOST_SEARCHED_DIMENSIONS = 10_000  # for users' potentials that are not separable
-
-BatchFunction = Callable[[Array, Array], Array]
 
 
 class Potential:
@@ -48,7 +47,7 @@ class Potential:
         self.continuation: Continuation | None = continuation
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim, self.shows_detail)
-        self._noted: Array | None = self._probe_values()
+        self._noted: Array | None = vetting.probe_values(self.f, self.grad, self.dim)
 
     def _assemble(self, f: Function, grad: Function, dim: int, name: str, source: Any) -> None:
         self.f, self.grad, self.dim, self.name = f, grad, dim, str(name)
@@ -170,12 +169,12 @@ class Potential:
         summands = checks.whole("summands", summands)
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
         on_batch = vetting.quiet(vetting.overflowing("batch_grad", batch_grad))
-        grad = options.pop("grad", None) or partial(_on_all_terms, on_batch, summands)
+        grad = options.pop("grad", None) or partial(vetting.on_all_terms, on_batch, summands)
         vetting.check_batches(on_batch, vetting.quiet(vetting.overflowing("grad", grad)), summands, dim)
         potential = cls(f, grad, dim, **options)
         potential.summands, potential.batch_grad = summands, on_batch
         if potential.continued_from < math.inf:
-            potential.batch_grad = partial(_full_where_lost, on_batch, potential.grad)
+            potential.batch_grad = partial(vetting.full_where_lost, on_batch, potential.grad)
         potential.source = (potential.source, batch_grad, summands)
         return potential
 
@@ -342,20 +341,9 @@ class Potential:
     def check(self) -> None:
         """Raise InputError unless f has a minimum, grows in every direction and respects a given f*."""
         for part in self._parts or [self]:
-            part._require_unchanged()
+            if part._noted is not None:
+                vetting.check_unchanged(part.f, part.grad, part.dim, part._noted, part.name)
         _ = self.f_star
-
-    def _probe_values(self) -> Array:
-        x = vetting.sample_points(self.dim)[::3]
-        return np.r_[self.f(x), self.grad(x).ravel()]
-
-    def _require_unchanged(self) -> None:
-        """Minima, tables and laws are cached, and would be stale if a user's f read a variable set since."""
-        if self._noted is not None and not np.allclose(self._probe_values(), self._noted, 1e-9, 1e-12, True):
-            raise InputError(
-                f"potential {self.name} has changed since it was made, as when a variable that f reads is "
-                "set again; make a new Potential"
-            )
 
     @property
     def fingerprint(self) -> str | None:
@@ -369,7 +357,8 @@ class Potential:
         """What the fingerprint covers, with values of f in case the source hides something."""
         if self._parts:
             return self.name, self.dim, self._declared, self.source, list(self._parts)
-        probes = None if "proved" in self._origins.values() else self._probe_values().astype("f4")
+        is_ours = "proved" in self._origins.values()
+        probes = None if is_ours else vetting.probe_values(self.f, self.grad, self.dim).astype("f4")
         return self.name, self.dim, self._declared, self.source, probes
 
     def __repr__(self) -> str:
@@ -389,18 +378,3 @@ def _repeated(line: Potential, dim: int) -> Potential:
     if "b" in known:
         known["b"] *= dim
     return whole.declare("proved", constants=known)
-
-
-def _full_where_lost(batch_grad: BatchFunction, grad: Function, x: Array, rows: Array) -> Array:
-    """A batch has no continuation of its own, so the full gradient stands in where it overflows."""
-    slope = batch_grad(x, rows)
-    lost = ~np.isfinite(slope).all(axis=1)
-    if lost.any():
-        slope[lost] = grad(x[lost])
-    return slope
-
-
-def _on_all_terms(batch_grad: BatchFunction, summands: int, x: Array) -> Array:
-    block = max(1, 2**20 // (summands * x.shape[1]))
-    parts = np.split(x, range(block, len(x), block))
-    return np.concatenate([batch_grad(part, np.tile(np.arange(summands), (len(part), 1))) for part in parts])

@@ -15,7 +15,6 @@ from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.growth import show_point
 from flmc_theory.potentials.landmarks import landmarks
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.trust import Written
 from flmc_theory.potentials.vetting import quiet, sample_points
 
 MOST_COORDINATES = 1000
@@ -91,15 +90,14 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
 
 
 def _written(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
-    formula = formulas.Formula(expression, [symbol.name for symbol in symbols])
-    x = sample_points(len(symbols))
-    undefined = formula.is_undefined(x)
+    names, x = [symbol.name for symbol in symbols], sample_points(len(symbols))
+    undefined = np.isnan(formulas.evaluator(expression, names)(*x.T))
     if undefined.any():
         raise InputError(
             f"the formula is not a number at x = {show_point(x[undefined][0])}; "
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
-    far = Continuation(Written(formula))
+    far = Continuation(formulas.Formula(expression, names))
     potential = Potential.trusted(far.f, far.grad, len(symbols), name, algebra.outline(expression))
     potential.continuation, potential.written_growth = far, round(_degree(expression), 12)
     potential.find_landmarks = partial(landmarks, expression, symbols)

@@ -1,46 +1,15 @@
 """Where a pair of functions can be believed: they are finite, and above their rounding noise."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.potentials import vetting
 
-if TYPE_CHECKING:
-    from flmc_theory.formulas import Formula
-
-Test = Callable[[Array], Array]  # points (n, d) to booleans (n,)
-
 _FINE, _COARSE = 1e-6, 1e-3  # steps along the ray, as shares of the radius
 _FARTHEST_POLE = 1e6  # farther out, the log 0 of log(log(1 + 1/x²)) is no barrier
-
-
-class Written:
-    """A formula, which fails only where its terms cancel far out."""
-
-    _NEAR = 8.0
-
-    def __init__(self, formula: "Formula") -> None:
-        self.formula, self.centre = formula, np.zeros(len(formula.names))
-        self.f: Function = formula.values
-        self.grad: Function = formula.gradient
-
-    def has_value(self, x: Array) -> Array:
-        return (np.abs(x).max(axis=1) < self._NEAR) | ~self.formula.value_is_noise(x)
-
-    def has_gradient(self, x: Array) -> Array:
-        return (np.abs(x).max(axis=1) < self._NEAR) | ~self.formula.gradient_is_noise(x)
-
-    def is_sound(self, x: Array) -> Array:
-        return self.has_value(x) & self.has_gradient(x)
-
-    def fails_by_rounding(self, x: Array) -> bool:
-        # A root of a negative number is the formula's own fault, and sin(exp(x)) is not.
-        return self.formula.is_real(1.001 * x)
 
 
 class Opaque:
@@ -114,9 +83,6 @@ class Opaque:
             for function in self._with_warnings:
                 function(x)
         return Counter(faults)
-
-
-Source = Written | Opaque  # f and its gradient as they are computed, and tests of them at points (n, d)
 
 
 def _across_zero(function: Function, x: Array) -> Array:

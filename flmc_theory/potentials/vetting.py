@@ -1,4 +1,4 @@
-"""Checks that users' functions have the right shapes, and that the gradient belongs to f."""
+"""Users' functions made safe to call, and checks of their shapes and that the gradient belongs to f."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,6 +9,8 @@ from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials.growth import show_point
+
+BatchFunction = Callable[[Array, Array], Array]
 
 _TOLERANCE = 1e-4
 _LOG_OF_ZERO = ("math domain error", "expected a positive input")  # before and since Python 3.14
@@ -44,6 +46,21 @@ def overflowing(name: str, function: Any, is_gradient: bool = True) -> Callable[
             return np.copysign(size, x) if is_gradient else np.full(1, size)
 
     return call
+
+
+def full_where_lost(batch_grad: BatchFunction, grad: Function, x: Array, rows: Array) -> Array:
+    """A batch has no continuation of its own, so the full gradient stands in where it overflows."""
+    slope = batch_grad(x, rows)
+    lost = ~np.isfinite(slope).all(axis=1)
+    if lost.any():
+        slope[lost] = grad(x[lost])
+    return slope
+
+
+def on_all_terms(batch_grad: BatchFunction, summands: int, x: Array) -> Array:
+    block = max(1, 2**20 // (summands * x.shape[1]))
+    parts = np.split(x, range(block, len(x), block))
+    return np.concatenate([batch_grad(part, np.tile(np.arange(summands), (len(part), 1))) for part in parts])
 
 
 def sample_points(dim: int) -> Array:
@@ -109,6 +126,20 @@ def check_gradient(f: Function, grad: Function, dim: int, is_computed: Function)
         raise InputError(
             f"the gradient does not match f: at x = {show_point(x[at])} it gives the slope "
             f"{claimed[at]:.6g}{along}, and differences of f give {measured[3, at]:.6g}"
+        )
+
+
+def probe_values(f: Function, grad: Function, dim: int) -> Array:
+    x = sample_points(dim)[::3]
+    return np.r_[f(x), grad(x).ravel()]
+
+
+def check_unchanged(f: Function, grad: Function, dim: int, noted: Array, name: str) -> None:
+    """Minima, tables and laws are cached, and would be stale if a user's f read a variable set since."""
+    if not np.allclose(probe_values(f, grad, dim), noted, 1e-9, 1e-12, True):
+        raise InputError(
+            f"potential {name} has changed since it was made, as when a variable that f reads is "
+            "set again; make a new Potential"
         )
 
 
