@@ -126,9 +126,8 @@ def _sharpest_far_out(potential: Potential, gamma: float) -> Array:
         corners = np.vstack([corners, -corners])
         ends = np.array([corners, np.roll(corners, 1, axis=0)])
     ends = np.geomspace(nearest, farthest, 3)[:, None, None] * ends[:, None]
-    trail = zoom(
-        potential.grad, ends.mean(axis=0).reshape(-1, dim), (ends[1] - ends[0]).reshape(-1, dim) / 7
-    )[0]
+    middles, chords = ends.mean(axis=0).reshape(-1, dim), (ends[1] - ends[0]).reshape(-1, dim)
+    trail = zoom(potential.grad, middles, chords / 7)[0]
     by_radius = trail.reshape(len(trail), 3, -1, 2, dim).swapaxes(0, 1).reshape(3, -1, 2, dim)
     return np.array([pairs[_quotients(potential, gamma, pairs).argmax()] for pairs in by_radius])
 
@@ -137,9 +136,8 @@ def _ever_sharper(potential: Potential, gamma: float, outer: Array, inner: float
     """A gradient that oscillates ever faster far out, or turns ever more abruptly across some surface."""
     if not len(outer) or _quotients(potential, gamma, outer)[2] <= STILL_GROWING * inner:
         return None
-    values, pairs = map(
-        np.array, zip(*(_confirmed(potential, gamma, pair[None]) for pair in outer), strict=True)
-    )
+    confirmed = [_confirmed(potential, gamma, pair[None]) for pair in outer]
+    values, pairs = map(np.array, zip(*confirmed, strict=True))
     if values[2] > STILL_GROWING * inner and values[1] > STILL_GROWING * values[0] and keeps_growing(*values):
         return _growing_outward(gamma, values[1:], pairs[1:])
     return None

@@ -7,15 +7,8 @@ import numpy as np
 
 from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
-from flmc_theory.checks import InputError
 from flmc_theory.potentials.potential import Potential
-from flmc_theory.potentials.vetting import quiet
-
-
-def _exponent(gamma: float) -> float:
-    if not 0 <= checks.finite("gamma", gamma) <= 1:
-        raise InputError(f"gamma must be from 0 to 1; got {gamma}")
-    return float(gamma)
+from flmc_theory.potentials.vetting import checked_gamma, quiet
 
 
 def _growth(gamma: float) -> float:
@@ -34,7 +27,7 @@ def holder_well(
 ) -> Potential:
     """Σ scale (1 + x²)^((1+γ)/2)/(1+γ) + height exp(−(x − shift)²/2): two wells; both assumptions hold."""
     numbers = checks.positive("scale", scale), checks.finite("height", height), checks.finite("shift", shift)
-    return _holder_line(_exponent(gamma), *numbers).with_dim(dim)
+    return _holder_line(checked_gamma(gamma), *numbers).with_dim(dim)
 
 
 @lru_cache(maxsize=64)
@@ -55,7 +48,7 @@ def _holder_line(gamma: float, scale: float, height: float, shift: float) -> Pot
 
 def power(dim: int = 1, gamma: float = 0.2, scale: float = 1.0) -> Potential:
     """scale ‖x‖^(1+γ)/(1+γ): not separable, and its Gibbs term is d/((1+γ)β) exactly."""
-    gamma = checks.positive("gamma", _exponent(gamma))
+    gamma = checks.positive("gamma", checked_gamma(gamma))
     return _power(checks.whole("dim", dim), gamma, checks.positive("scale", scale))
 
 

@@ -34,46 +34,36 @@ class _Reach(NamedTuple):
     gradient_lasts: Array
 
 
-class _Survey(NamedTuple):
+class Survey(NamedTuple):
     rays: Array
     reach: _Reach
     trends: tail_model.Trends
     is_rough: bool  # the gradient swings too fast to be integrated
     gradient_is_whole: bool
-    edges: Array
-    last_known: Array
+    edges: Array  # points (m, d) up to which f and its gradient are used as they are computed
+    last_known: Array  # points (m, d) past which f is a guess, because its growth had not settled there
 
 
 class Continuation:
     def __init__(self, source: "Formula | Opaque") -> None:
         self.source = source
 
-    @property
-    def edges(self) -> Array:
-        """The points (m, d) up to which f and its gradient are used as they are computed."""
-        return self._survey.edges if self._survey else np.empty(0)
-
-    @property
-    def last_known(self) -> Array:
-        """The points (m, d) past which f is a guess, because its growth had not settled there."""
-        return self._survey.last_known if self._survey else np.empty(0)
-
     def is_untouched(self, x: Array) -> Array:
         """Whether each point (..., d) lies nearer than every edge."""
-        edge = math.inf if self._survey is None else self._survey.reach.edge.min()
+        edge = math.inf if self.survey is None else self.survey.reach.edge.min()
         return np.hypot.reduce(np.abs(x - self.source.centre), axis=-1) < 0.9 * edge
 
     def f(self, x: Array) -> Array:
-        if self._survey is None:
+        if self.survey is None:
             return self.source.f(x)
         with np.errstate(all="ignore"):
-            value, rows, rays, radii, reach = self._split(x, self.source.f, self._survey)
+            value, rows, rays, radii, reach = self._split(x, self.source.f, self.survey)
             if len(rows):
-                value[rows] = self._far_value(rays, radii, reach, self._survey)
+                value[rows] = self._far_value(rays, radii, reach, self.survey)
         return value
 
     def grad(self, x: Array) -> Array:
-        survey = self._survey
+        survey = self.survey
         if survey is None or survey.gradient_is_whole:
             return self.source.grad(x)
         with np.errstate(all="ignore"):
@@ -90,7 +80,7 @@ class Continuation:
         return self.source.centre + radii[:, None] * rays
 
     def _split(
-        self, x: Array, function: Function, survey: _Survey
+        self, x: Array, function: Function, survey: Survey
     ) -> tuple[Array, Array, Array, Array, _Reach]:
         """`function` where it can be used, and the other rows with their rays, radii and reach."""
         offset = x - self.source.centre
@@ -116,7 +106,7 @@ class Continuation:
         mended = np.isfinite(reach.edge)
         return result, rows[mended], rays[mended], radii[mended], _pick(reach, mended)
 
-    def _far_value(self, rays: Array, radii: Array, reach: _Reach, survey: _Survey) -> Array:
+    def _far_value(self, rays: Array, radii: Array, reach: _Reach, survey: Survey) -> Array:
         reach = _anchored(reach, survey.is_rough)
         value = self._value(rays, np.minimum(radii, reach.end), reach)
         far = radii > reach.end
@@ -168,16 +158,14 @@ class Continuation:
                 break
             edge = np.where(whole, edge, edge / 2)
         top = (unsound if farthest is None else farthest) / _MARGIN
-        of_f, of_gradient = (
-            self._last(has, rays, edge, top) for has in (source.has_value, source.has_gradient)
-        )
+        of_f = self._last(source.has_value, rays, edge, top)
+        of_gradient = self._last(source.has_gradient, rays, edge, top)
         # Differences of an f that is about to fail too would be noise.
         f_lasts = (of_f > of_gradient) & ((of_f == top) | (of_f > 4 * of_gradient))
         last = np.where(f_lasts, of_f, of_gradient)
         # What fails soon after the edge, as σ′/(1 − σ) does, is noisy all the way there.
-        end = np.where(
-            (last == top) | (last > 4 * edge), np.maximum(edge, _MARGIN * last * (1 + 1e-12)), edge
-        )
+        outlasts = (last == top) | (last > 4 * edge)
+        end = np.where(outlasts, np.maximum(edge, _MARGIN * last * (1 + 1e-12)), edge)
         overflows = ~(np.abs(source.f(self._at(rays, edge))) < _HUGE)
         return _Reach(np.where(overflows, np.inf, edge), end, ~f_lasts | (end == edge))
 
@@ -193,7 +181,7 @@ class Continuation:
 
     @cached_property
     @np.errstate(all="ignore")
-    def _survey(self) -> _Survey | None:
+    def survey(self) -> Survey | None:
         """What fixed rays meet, or None if there is nothing to continue."""
         source = self.source
         dim = len(source.centre)
@@ -207,12 +195,9 @@ class Continuation:
         unsound = _RADII[fails.argmax(axis=1)]
         reach = self._reach(rays, unsound, np.full(len(rays), _RADII[-1]))
         failing &= np.isfinite(reach.edge)
-        brink = self._at(
-            rays, self._last(source.is_sound, rays, np.minimum(reach.edge, unsound), unsound, 2**20)
-        )
-        spoilt = np.array(
-            [fail and source.fails_by_rounding(x[None]) for fail, x in zip(failing, brink, strict=True)]
-        )
+        brink = self._last(source.is_sound, rays, np.minimum(reach.edge, unsound), unsound, 2**20)
+        spoilt = failing.copy()
+        spoilt[failing] = [source.fails_by_rounding(x[None]) for x in self._at(rays, brink)[failing]]
         if not spoilt.any() or (dim > 1 and (failing & ~spoilt).any()):
             return None
         reach = reach._replace(edge=np.where(spoilt, reach.edge, np.inf))
@@ -222,7 +207,7 @@ class Continuation:
         trends, is_known = tail_model.trends(self._along(lost, _anchored(limits, is_rough)))
         gradient_is_whole = bool((limits.gradient_lasts & (limits.end > _RADII[-2])).all())
         edges, ends = self._at(lost, limits.edge), self._at(lost, limits.edge if is_rough else limits.end)
-        return _Survey(rays, reach, trends, is_rough, gradient_is_whole, edges, ends[~is_known])
+        return Survey(rays, reach, trends, is_rough, gradient_is_whole, edges, ends[~is_known])
 
     def _is_rough(self, rays: Array, reach: _Reach) -> bool:
         top = np.where(reach.gradient_lasts, np.minimum(reach.end, 64 * reach.edge), reach.edge)

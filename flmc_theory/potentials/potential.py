@@ -12,7 +12,7 @@ from flmc_theory import checks
 from flmc_theory.arrays import Array, Function
 from flmc_theory.checks import InputError
 from flmc_theory.potentials import vetting
-from flmc_theory.potentials.continuation import Continuation
+from flmc_theory.potentials.continuation import Continuation, Survey
 from flmc_theory.potentials.fingerprint import fingerprint_of
 from flmc_theory.potentials.growth import along_rays, growth_of, show_point
 from flmc_theory.potentials.trust import Opaque
@@ -233,28 +233,28 @@ class Potential:
         built_in_line = self.dim == 1 and self._origins.get("growth") == "proved" and not self.summands
         return not (built_in_line or self._parts or "minima" in self._declared)
 
-    def _searched(self, points: Array) -> list[tuple["Potential", Array]]:
-        """Itself or its factors, where they may hide wells, each with its share of `points` (n, d)."""
+    def _searched(self, points: Array) -> list[tuple[Wells, Array]]:
+        """Its own wells or its factors', where more may hide, each with its share of `points` (n, d)."""
         parts = [part for part in self._parts or [self] if part._may_hide_wells]
         axes: Any = self.axes_by_factor() if parts and self._parts else {self: slice(None)}
-        return [(part, points[:, axes[part]].reshape(-1, part.dim)) for part in parts]
+        return [(part._wells, points[:, axes[part]].reshape(-1, part.dim)) for part in parts]
 
     @property
     def open_searches(self) -> list[Wells]:
         """Those of its own or its factors' searches that a run can add to."""
-        return [part._wells for part, _ in self._searched(np.empty((0, self.dim)))]
+        return [wells for wells, _ in self._searched(np.empty((0, self.dim)))]
 
     @np.errstate(all="ignore")
     def visit(self, points: Array) -> None:
         """Note those of `points` (n, d) that lie below f*, for the next `search_from`."""
-        for part, share in self._searched(points):
-            part._wells.watched_f(share)
+        for wells, share in self._searched(points):
+            wells.watched_f(share)
 
     def search_from(self, points: Array | None = None) -> None:
         """Add the wells near `points` (n, d), and those in which f has been seen below f*."""
         self.check()
-        for part, share in self._searched(np.empty((0, self.dim)) if points is None else points):
-            part._wells.search_from(share)
+        for wells, share in self._searched(np.empty((0, self.dim)) if points is None else points):
+            wells.search_from(share)
 
     @property
     def minima(self) -> Array:
@@ -297,23 +297,25 @@ class Potential:
     @property
     def continued_from(self) -> float:
         """The radius past which floating point spoils the given f or gradient, and we continue them."""
-        return self._nearest(lambda continuation: continuation.edges)
+        return self._nearest(lambda survey: survey.edges)
 
     @property
     def unknown_beyond(self) -> float:
         """The radius past which f is a guess, because its growth had not settled where it was spoilt."""
-        return self._nearest(lambda continuation: continuation.last_known)
+        return self._nearest(lambda survey: survey.last_known)
 
-    def _nearest(self, points: Callable[[Continuation], Array]) -> float:
-        found = [points(part.continuation) for part in self._parts or [self] if part.continuation]
-        return float(min((np.linalg.norm(x, axis=1).min() for x in found if len(x)), default=math.inf))
+    def _nearest(self, points: Callable[[Survey], Array]) -> float:
+        surveys = [part.continuation.survey for part in self._parts or [self] if part.continuation]
+        distances = [np.linalg.norm(points(survey), axis=1) for survey in surveys if survey]
+        return float(np.hstack([math.inf, *distances]).min())
 
     @property
     def known_height(self) -> float:
         """How far f has risen above f* where it starts to be a guess, if it is not a sum over coordinates."""
-        if self.continuation is None or not len(ends := self.continuation.last_known):
+        survey = self.continuation.survey if self.continuation else None
+        if survey is None or not len(survey.last_known):
             return math.inf
-        return float(self.f(ends).min()) - self.f_star
+        return float(self.f(survey.last_known).min()) - self.f_star
 
     def shows_detail(self, x: Array) -> Array:
         """Whether f is computed at each point (..., d). Where it is continued, only its trend is f's."""

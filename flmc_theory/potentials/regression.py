@@ -133,9 +133,8 @@ def _checked_data(
 
 
 def _standardized(design: Array, y: Array, names: list[str], centre: bool) -> tuple[Array, Array]:
-    for label, column in zip(
-        ["the target", *(repr(name[:60]) for name in names)], [y, *design.T], strict=True
-    ):
+    labels = ["the target", *(repr(name[:60]) for name in names)]
+    for label, column in zip(labels, [y, *design.T], strict=True):
         if np.ptp(column) == 0 and (centre or not column.any()):
             raise InputError(f"a column must vary to be scaled, and {label} is {column[0]:g} in every row")
     if centre:

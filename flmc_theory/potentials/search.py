@@ -119,9 +119,7 @@ def _on_a_line(f: Function, grad: Function, effort: float) -> Array:
     count = max(2000, int(100_000 * effort))
     outer = np.geomspace(1e-9, FARTHEST_WELL, count // 2)
     # People put wells at round numbers, so a narrow one far out is hit too.
-    round_numbers = (
-        np.arange(100, 1000, 1 if effort == 1 else 50) * 10.0 ** np.arange(-2, 8)[:, None]
-    ).ravel()
+    round_numbers = np.arange(100, 1000, 1 if effort == 1 else 50) * 10.0 ** np.arange(-2, 8)[:, None]
     beside = np.outer(round_numbers, [1 - 1e-7, 1 + 1e-7]).ravel()
     half = np.concatenate([np.sinh(np.linspace(0, 7, count // 2)), outer, beside])
     grid = np.concatenate([-half, half])

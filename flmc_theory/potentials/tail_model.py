@@ -64,9 +64,8 @@ def fit(approach: Approach, known: Trends) -> tuple[Array, Array, Array]:
     b = np.where((s == 0)[:, None], 0, (last - before) / (1 - _BACK**s)[:, None])
     # A trace of a, or a falling b, would outgrow the rest.
     a_along, b_along = (np.einsum("ij,ij->i", part, rays) for part in (last - b, b))
-    is_power = np.where(
-        s > 0, b_along <= 0, np.abs(a_along) < (1e-5 + 5 * np.fmin(drift, 0.1)) * np.abs(b_along)
-    )
+    is_trace = np.abs(a_along) < (1e-5 + 5 * np.fmin(drift, 0.1)) * np.abs(b_along)
+    is_power = np.where(s > 0, b_along <= 0, is_trace)
     b = np.where(is_power[:, None], last, b)
     if fits.all():
         return last - b, b, s

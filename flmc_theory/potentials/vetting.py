@@ -143,6 +143,12 @@ def check_unchanged(f: Function, grad: Function, dim: int, noted: Array, name: s
         )
 
 
+def checked_gamma(gamma: float) -> float:
+    if not 0 <= checks.finite("gamma", gamma) <= 1:
+        raise InputError(f"gamma must be from 0 to 1; got {gamma}")
+    return float(gamma)
+
+
 def checked_constants(constants: Mapping[str, float] | None) -> dict[str, float]:
     if constants is None:
         return {}
@@ -152,8 +158,7 @@ def checked_constants(constants: Mapping[str, float] | None) -> dict[str, float]
         name: checks.positive(name, value) if name in ("M", "m") else checks.finite(name, value, at_least=0)
         for name, value in constants.items()
     }
-    if checked.get("gamma", 0) > 1:
-        raise InputError(f"gamma must be from 0 to 1; got {checked['gamma']}")
+    checked_gamma(checked.get("gamma", 0))
     if "b" in checked and "m" not in checked:
         raise InputError("constants with b need m too, since the two trade off against each other")
     return checked
