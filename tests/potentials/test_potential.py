@@ -86,9 +86,9 @@ def test_the_factors_of_a_formula_add_up_to_it():
 )
 def test_a_formula_has_the_gradient_of_its_values(formula):
     potential = Potential.from_formula(formula)
-    check_gradient(potential.f, potential.grad, 2)
+    check_gradient(potential.f, potential.grad, 2, potential.shows_detail)
     with pytest.raises(InputError, match="does not match"):
-        check_gradient(potential.f, lambda x: potential.grad(x) * [1, 1.002], 2)
+        check_gradient(potential.f, lambda x: potential.grad(x) * [1, 1.002], 2, potential.shows_detail)
 
 
 @pytest.mark.parametrize(

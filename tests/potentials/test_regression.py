@@ -25,7 +25,7 @@ def test_the_compiled_loss_matches_its_formula(size):
 
 def test_the_gradient_and_its_batches_match_f():
     potential = ft.potentials.robust_regression(*data(1500))
-    check_gradient(potential.f, potential.grad, 4)
+    check_gradient(potential.f, potential.grad, 4, potential.shows_detail)
     check_batches(potential.batch_grad, potential.grad, 1500, 4)
     with pytest.raises(ft.InputError, match="from 0 to 1499"):
         potential.batch_grad(np.zeros((1, 4)), np.array([[1500]]))
