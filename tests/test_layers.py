@@ -70,7 +70,6 @@ def test_processes_and_terms_are_named_in_few_files(names, most):
     texts = {
         name: [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
         for name, tree in TREES.items()
-        if name != "formulas"  # which exports a function called total
     }
     assert (
         len([name for name in texts if any(re.fullmatch(names, str(text)) for text in texts[name])]) <= most

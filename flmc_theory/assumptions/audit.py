@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.assumptions.dissipativity import largest_m, pole, smallest_b, witness_at
+from flmc_theory.assumptions.dissipativity import largest_m, smallest_b, witness_at
 from flmc_theory.assumptions.facts import q_window
 from flmc_theory.assumptions.holder import holder_constant
 from flmc_theory.assumptions.probes import Witness
+from flmc_theory.assumptions.rough_spots import pole
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import strict_json
 from flmc_theory.potentials.potential import Potential

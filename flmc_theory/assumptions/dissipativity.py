@@ -8,16 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from flmc_theory.arrays import Array
-from flmc_theory.assumptions.probes import (
-    FARTHEST,
-    Witness,
-    extent,
-    keeps_growing,
-    probe_points,
-    trusted_radius,
-)
+from flmc_theory.assumptions.probes import FARTHEST, Witness, extent, probe_points, trusted_radius
 from flmc_theory.assumptions.rough_spots import rough_spots
-from flmc_theory.assumptions.rounding import norm, precision, size
+from flmc_theory.assumptions.rounding import norm, precision
 from flmc_theory.potentials.growth import directions, show_point
 from flmc_theory.potentials.potential import Potential
 
@@ -103,28 +96,6 @@ def _pushed_outward(potential: Potential) -> Array | None:
         if outward.any(axis=1).all():
             return walkers[-1, outward[-1].argmax(), 0]
     return None
-
-
-@np.errstate(all="ignore")
-def pole(potential: Potential) -> Witness | None:
-    """A point toward which ⟨x, ∇f(x)⟩ falls without limit, so that no b can serve."""
-    spots = rough_spots(potential)
-    outward = -np.einsum("...i,...i", spots.points, spots.slopes)
-    deepest = np.nan_to_num(outward, posinf=np.finfo(float).max).max(axis=2)
-    falls = deepest[:, :6] - deepest[:, 6:7]
-    # Rounding moves a point by a share of the gap, which at the tip of a cone turns the gradient as much.
-    turn = precision(potential) * size(spots.x)[:, None] / spots.gaps[:, :5]
-    scale = norm(spots.x) * norm(spots.slopes[:, 6]).max(axis=1) + np.abs(deepest[:, 6])
-    steady = (np.diff(falls) < -30 * turn * scale[:, None]).all(axis=1)
-    falling = steady & keeps_growing(*(falls[:, rung] for rung in (4, 2, 0)))
-    if not falling.any():
-        return None
-    spot = np.where(falling, deepest[:, 0], 0).argmax()
-    sentence = (
-        f"f is not dissipative: ⟨x, ∇f(x)⟩ is {-deepest[spot, 0]:.3g} within {10 * spots.gaps[spot, 0]:.1g} "
-        f"of x = {show_point(spots.x[spot].round(9))}, and falls without limit as the search looks closer"
-    )
-    return Witness(sentence, [spots.points[spot, 0, np.nanargmax(outward[spot, 0])].tolist()])
 
 
 @lru_cache(maxsize=1024)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from flmc_theory.arrays import Array
-from flmc_theory.assumptions.probes import centres, trusted_radius
-from flmc_theory.assumptions.rounding import finest_gap, norm, on_windows, precision, zoom, zoom_across
-from flmc_theory.potentials.growth import directions
+from flmc_theory.assumptions.probes import Witness, centres, keeps_growing, trusted_radius
+from flmc_theory.assumptions.rounding import finest_gap, norm, on_windows, precision, size, zoom, zoom_across
+from flmc_theory.potentials.growth import directions, show_point
 from flmc_theory.potentials.potential import Potential
 
 RUNGS = 4.0 ** np.arange(14)  # the spacings at which a spot is viewed, in units of the finest
@@ -49,6 +49,28 @@ def rough_spots(potential: Potential) -> Spots:
     points, slopes = on_windows(potential.grad, x[:, None], gaps[..., None] * along[:, None])
     slopes[~potential.shows_detail(x)] = np.nan
     return Spots(x, along, gaps, points, slopes, trail.reshape(-1, 2, dim))
+
+
+@np.errstate(all="ignore")
+def pole(potential: Potential) -> Witness | None:
+    """A point toward which ⟨x, ∇f(x)⟩ falls without limit, so that no b can serve."""
+    spots = rough_spots(potential)
+    outward = -np.einsum("...i,...i", spots.points, spots.slopes)
+    deepest = np.nan_to_num(outward, posinf=np.finfo(float).max).max(axis=2)
+    falls = deepest[:, :6] - deepest[:, 6:7]
+    # Rounding moves a point by a share of the gap, which at the tip of a cone turns the gradient as much.
+    turn = precision(potential) * size(spots.x)[:, None] / spots.gaps[:, :5]
+    scale = norm(spots.x) * norm(spots.slopes[:, 6]).max(axis=1) + np.abs(deepest[:, 6])
+    steady = (np.diff(falls) < -30 * turn * scale[:, None]).all(axis=1)
+    falling = steady & keeps_growing(*(falls[:, rung] for rung in (4, 2, 0)))
+    if not falling.any():
+        return None
+    spot = np.where(falling, deepest[:, 0], 0).argmax()
+    sentence = (
+        f"f is not dissipative: ⟨x, ∇f(x)⟩ is {-deepest[spot, 0]:.3g} within {10 * spots.gaps[spot, 0]:.1g} "
+        f"of x = {show_point(spots.x[spot].round(9))}, and falls without limit as the search looks closer"
+    )
+    return Witness(sentence, [spots.points[spot, 0, np.nanargmax(outward[spot, 0])].tolist()])
 
 
 def _stand_out(potential: Potential) -> tuple[Array, Array]:

@@ -22,14 +22,7 @@ _OPAQUE = re.compile(
 )
 
 
-def fingerprint_of(thing: Any) -> str | None:
-    try:
-        return _digest(thing)
-    except Exception:
-        return None
-
-
-def _digest(thing: Any) -> str:
+def digest(thing: Any) -> str:
     _Describer(description := io.BytesIO()).dump(thing)
     return hashlib.sha256(description.getbuffer()).hexdigest()
 
@@ -39,7 +32,7 @@ class _Describer(OwnCodePickler):
 
     def persistent_id(self, thing: Any) -> Any:
         if isinstance(thing, set | frozenset):  # whose order depends on the process
-            return sorted(map(_digest, thing))
+            return sorted(map(digest, thing))
         if isinstance(thing, str | os.PathLike) and os.path.isfile(thing) and os.path.getsize(thing):
             with open(thing, "rb") as file:  # f may read it, by any library
                 return os.fsencode(thing) + hashlib.file_digest(file, "sha256").digest()

@@ -1,29 +1,23 @@
-"""A function f with its gradient, and what is known about it."""
+"""The ways in which users give a potential."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from flmc_theory import checks
-from flmc_theory.arrays import Array, Function
-from flmc_theory.checks import InputError
+from flmc_theory.arrays import Function
 from flmc_theory.potentials import vetting
-from flmc_theory.potentials.continuation import Continuation, Survey
-from flmc_theory.potentials.fingerprint import fingerprint_of
-from flmc_theory.potentials.growth import along_rays, growth_of, show_point
+from flmc_theory.potentials.continuation import Continuation
+from flmc_theory.potentials.landscape import MOST_DIMENSIONS, Landscape
 from flmc_theory.potentials.trust import Opaque
-from flmc_theory.potentials.vetting import BatchFunction
-from flmc_theory.potentials.wells import Wells
 
-MOST_DIMENSIONS = 1_000_000
 MOST_SEARCHED_DIMENSIONS = 10_000  # for users' potentials that are not separable
 
 
-class Potential:
+class Potential(Landscape):
     """`f` maps points (n, d) to (n,), and `grad` maps them to (n, d). Hashed by identity.
 
     What is not given is found by search: the minimum `f_star`, the `growth` p with f ~ ‖x‖^p far out, and
@@ -44,59 +38,10 @@ class Potential:
         dim = checks.whole("dim", dim, at_most=MOST_SEARCHED_DIMENSIONS)
         continuation = Continuation(Opaque(f, grad, dim))
         self._assemble(continuation.f, continuation.grad, dim, name, source=(f, grad))
-        self.continuation: Continuation | None = continuation
+        self.continuation = continuation
         self.declare("given", f_star=f_star, constants=constants, growth=growth)
         vetting.check_gradient(self.f, self.grad, dim, self.shows_detail)
-        self._noted: Array | None = vetting.probe_values(self.f, self.grad, self.dim)
-
-    def _assemble(self, f: Function, grad: Function, dim: int, name: str, source: Any) -> None:
-        self.f, self.grad, self.dim, self.name = f, grad, dim, str(name)
-        self.source = source  # all that determines f, for the fingerprint
-        # f(x) = Σ factors[i](x_i), each of dim 1. Identical coordinates share one object.
-        self.factors: tuple[Potential, ...] | None = (self,) if dim == 1 else None
-        self._parts: Counter[Potential] = Counter()  # the distinct factors in d > 1, with their counts
-        # For f = (1/n) Σ f_i: n, and the mean gradient at points (m, d) over the terms indexed by (m, size).
-        self.summands: int | None = None
-        self.batch_grad: BatchFunction | None = None
-        self.resize: Callable[[int], Potential] | None = None
-        self.written_growth = math.nan  # what a formula's text suggests
-        self.continuation = None  # of functions that floating point may spoil far out
-        self._noted = None  # values of a user's functions when they were handed over
-        self.find_landmarks: Callable[[], Array] = partial(np.empty, (0, dim))
-        self._declared: dict[str, Any] = {}
-        self._origins: dict[str, str] = {}
-
-    @classmethod
-    def trusted(cls, f: Function, grad: Function, dim: int, name: str, source: Any) -> "Potential":
-        """A potential from our own functions, which need no checking."""
-        potential = cls.__new__(cls)
-        potential._assemble(f, grad, checks.whole("dim", dim, at_most=MOST_DIMENSIONS), name, source)
-        return potential
-
-    def split_into(self, factors: Sequence["Potential"]) -> None:
-        """Record that f, in d > 1, is a sum over its coordinates."""
-        self.factors, self._parts = tuple(factors), Counter(factors)
-
-    def declare(
-        self,
-        origin: str,
-        *,
-        f_star: float | None = None,
-        constants: Mapping[str, float] | None = None,
-        growth: float | None = None,
-        minima: Array | None = None,
-    ) -> "Potential":
-        """Record what is known without a search, while the potential is being built."""
-        facts: dict[str, Any] = vetting.checked_constants(constants)
-        if f_star is not None:
-            facts["f_star"] = checks.finite("f_star", f_star)
-        if growth is not None:
-            facts["growth"] = growth if growth == math.inf else checks.finite("growth", growth, at_least=0)
-        if minima is not None:
-            facts["minima"] = minima
-        self._declared = self._declared | facts
-        self._origins = self._origins | dict.fromkeys(facts, origin)
-        return self
+        self._noted = vetting.probe_values(self.f, self.grad, self.dim)
 
     @classmethod
     def separable(
@@ -122,19 +67,6 @@ class Potential:
         line.source = v, dv
         return line.summed(dim, f_star, constants, growth)
 
-    def summed(
-        self,
-        dim: int = 1,
-        f_star: float | None = None,
-        constants: Mapping[str, float] | None = None,
-        growth: float | None = None,
-    ) -> "Potential":
-        """This new 1-d potential summed over `dim` coordinates, or later over any number by `with_dim`."""
-        self.resize = partial(_repeated, self)
-        share = None if f_star is None else checks.finite("f_star", f_star) / dim
-        self.declare("given", f_star=share, growth=growth)
-        return self.with_dim(dim).declare("given", constants=constants)
-
     @classmethod
     def from_formula(
         cls,
@@ -152,14 +84,14 @@ class Potential:
         """
         from flmc_theory.potentials.symbolic import read_potential  # SymPy is slow to load
 
-        whole, in_x_alone = read_potential(formula, dim, params or {})
+        whole, in_x_alone = read_potential(cls, formula, dim, params or {})
         if in_x_alone:
             return whole.summed(dim or 1, f_star, constants, growth)
         return whole.declare("given", f_star=f_star, growth=growth, constants=constants)
 
     @classmethod
     def finite_sum(
-        cls, f: Function, batch_grad: BatchFunction, summands: int, dim: int = 1, **options: Any
+        cls, f: Function, batch_grad: vetting.BatchFunction, summands: int, dim: int = 1, **options: Any
     ) -> "Potential":
         """f = (1/n) Σ f_i with n = `summands`, on which FLA can use minibatches.
 
@@ -177,206 +109,3 @@ class Potential:
             potential.batch_grad = partial(vetting.full_where_lost, on_batch, potential.grad)
         potential.source = (potential.source, batch_grad, summands)
         return potential
-
-    def v(self, x: Array) -> Array:
-        """In one dimension: f at each entry of an array of any shape."""
-        return self.f(x.reshape(-1, 1)).reshape(x.shape)
-
-    def dv(self, x: Array) -> Array:
-        """In one dimension: f′ at each entry of an array of any shape."""
-        return self.grad(x.reshape(-1, 1)).reshape(x.shape)
-
-    def along_axis(self, point: Array, axis: int) -> "Potential":
-        """f as a function of one coordinate, with the others held at `point`."""
-
-        def on_line(x: Array) -> Array:
-            return np.where(np.arange(self.dim) == axis, x, point)
-
-        return Potential.trusted(
-            lambda x: self.f(on_line(x)), lambda x: self.grad(on_line(x))[:, [axis]], 1, self.name, None
-        )
-
-    def with_dim(self, dim: int) -> "Potential":
-        dim = checks.whole("dim", dim, at_most=MOST_DIMENSIONS)
-        if dim == self.dim:
-            return self
-        if self.resize is None:
-            raise InputError(f"dim must be {self.dim} for potential {self.name}; got {dim}")
-        return self.resize(dim)
-
-    @cached_property
-    def labels(self) -> Sequence[str]:
-        """The coordinates' names."""
-        return tuple(f"x{axis + 1}" for axis in range(self.dim))
-
-    def axes_by_factor(self) -> dict["Potential", list[int]]:
-        """The distinct factors of a separable potential, each with the coordinates that share it."""
-        axes: dict[Potential, list[int]] = {}
-        for axis, factor in enumerate(self.factors or ()):
-            axes.setdefault(factor, []).append(axis)
-        return axes
-
-    @cached_property
-    def landmarks(self) -> Array:
-        """Points (m, d) at which a formula's inner parts vanish or turn."""
-        return self.find_landmarks()
-
-    @cached_property
-    def _wells(self) -> Wells:
-        wells = Wells(self.f, self.grad, self.dim, self.summands, self.landmarks)
-        if self._may_hide_wells:
-            self.f = wells.watched_f
-        return wells
-
-    @property
-    def _may_hide_wells(self) -> bool:
-        built_in_line = self.dim == 1 and self._origins.get("growth") == "proved" and not self.summands
-        return not (built_in_line or self._parts or "minima" in self._declared)
-
-    def _searched(self, points: Array) -> list[tuple[Wells, Array]]:
-        """Its own wells or its factors', where more may hide, each with its share of `points` (n, d)."""
-        parts = [part for part in self._parts or [self] if part._may_hide_wells]
-        axes: Any = self.axes_by_factor() if parts and self._parts else {self: slice(None)}
-        return [(part._wells, points[:, axes[part]].reshape(-1, part.dim)) for part in parts]
-
-    @property
-    def open_searches(self) -> list[Wells]:
-        """Those of its own or its factors' searches that a run can add to."""
-        return [wells for wells, _ in self._searched(np.empty((0, self.dim)))]
-
-    @np.errstate(all="ignore")
-    def visit(self, points: Array) -> None:
-        """Note those of `points` (n, d) that lie below f*, for the next `search_from`."""
-        for wells, share in self._searched(points):
-            wells.watched_f(share)
-
-    def search_from(self, points: Array | None = None) -> None:
-        """Add the wells near `points` (n, d), and those in which f has been seen below f*."""
-        self.check()
-        for wells, share in self._searched(np.empty((0, self.dim)) if points is None else points):
-            wells.search_from(share)
-
-    @property
-    def minima(self) -> Array:
-        """Local minimisers (m, d), the global one first. A separable potential in d > 1 lists only that."""
-        if "minima" in self._declared:
-            return self._declared["minima"]
-        if self._parts and self.factors:
-            best = {factor: factor.minima[0, 0] for factor in self._parts}
-            return np.array([[best[factor] for factor in self.factors]])
-        return self._wells.minima
-
-    @property
-    def f_star(self) -> float:
-        if self._parts:
-            lowest = math.fsum(count * factor.f_star for factor, count in self._parts.items())
-        else:
-            lowest = float(self.f(self.minima[:1])[0]) if "minima" in self._declared else self._wells.lowest
-        given = self._declared.get("f_star", lowest)
-        if lowest < given - 1e-6 * max(abs(given), 1e-3):
-            raise InputError(
-                f"f_star must be the minimum of f; got {given:.10g}, "
-                f"but f is {lowest:.10g} at x = {show_point(self.minima[0])}"
-            )
-        return given
-
-    @cached_property
-    def growth(self) -> float:
-        """The p with f ~ ‖x‖^p in the fastest direction: 0 for a logarithm, infinite for an exponential.
-
-        A logarithmic factor does not count, so x^1.2 log x has p = 1.2.
-        """
-        if "growth" in self._declared:
-            return self._declared["growth"]
-        if self._parts:
-            return max(factor.growth for factor in self._parts)
-        measured = max(growth_of(values).power for values in along_rays(self.f, self.dim)[1])
-        # A formula's terms may cancel, so the numbers must bear its exponent out.
-        return self.written_growth if abs(self.written_growth - measured) < 0.02 else measured
-
-    @property
-    def continued_from(self) -> float:
-        """The radius past which floating point spoils the given f or gradient, and we continue them."""
-        return self._nearest(lambda survey: survey.edges)
-
-    @property
-    def unknown_beyond(self) -> float:
-        """The radius past which f is a guess, because its growth had not settled where it was spoilt."""
-        return self._nearest(lambda survey: survey.last_known)
-
-    def _nearest(self, points: Callable[[Survey], Array]) -> float:
-        surveys = [part.continuation.survey for part in self._parts or [self] if part.continuation]
-        distances = [np.linalg.norm(points(survey), axis=1) for survey in surveys if survey]
-        return float(np.hstack([math.inf, *distances]).min())
-
-    @property
-    def known_height(self) -> float:
-        """How far f has risen above f* where it starts to be a guess, if it is not a sum over coordinates."""
-        survey = self.continuation.survey if self.continuation else None
-        if survey is None or not len(survey.last_known):
-            return math.inf
-        return float(self.f(survey.last_known).min()) - self.f_star
-
-    def shows_detail(self, x: Array) -> Array:
-        """Whether f is computed at each point (..., d). Where it is continued, only its trend is f's."""
-        return self.continuation.is_untouched(x) if self.continuation else np.ones(x.shape[:-1], dtype=bool)
-
-    @property
-    def constants(self) -> dict[str, float]:
-        """Those of gamma, M, m and b that are known without a search, at c = 1."""
-        return {name: self._declared[name] for name in ("gamma", "M", "m", "b") if name in self._declared}
-
-    @property
-    def origins(self) -> dict[str, str]:
-        """Whether each of f_star, growth, gamma, M, m and b is "proved", "given", "searched" or "guessed"."""
-        origins = dict.fromkeys(("f_star", "growth", "gamma", "M", "m", "b"), "searched")
-        origins |= {name: self._origins[name] for name in self.constants}
-        for name in ("f_star", "growth"):
-            inherited = {factor._origins.get(name, "searched") for factor in self._parts}
-            origins[name] = self._origins.get(name, inherited.pop() if len(inherited) == 1 else "searched")
-        if origins["growth"] == "searched" and self.unknown_beyond < math.inf:
-            origins["growth"] = "guessed"
-        if origins["gamma"] == "searched":
-            origins["gamma"] = origins["growth"]
-        return origins
-
-    def check(self) -> None:
-        """Raise InputError unless f has a minimum, grows in every direction and respects a given f*."""
-        for part in self._parts or [self]:
-            if part._noted is not None:
-                vetting.check_unchanged(part.f, part.grad, part.dim, part._noted, part.name)
-        _ = self.f_star
-
-    @property
-    def fingerprint(self) -> str | None:
-        """A digest of f's source, parameters and data, or None where they cannot all be read.
-
-        It is the same in every process, and is taken anew at each call because globals can change.
-        """
-        return fingerprint_of(self)
-
-    def identity(self) -> Any:
-        """What the fingerprint covers, with values of f in case the source hides something."""
-        if self._parts:
-            return self.name, self.dim, self._declared, self.source, list(self._parts)
-        is_ours = "proved" in self._origins.values()
-        probes = None if is_ours else vetting.probe_values(self.f, self.grad, self.dim).astype("f4")
-        return self.name, self.dim, self._declared, self.source, probes
-
-    def __repr__(self) -> str:
-        return f"<Potential {self.name} in d = {self.dim}{', separable' if self._parts else ''}>"
-
-
-def _repeated(line: Potential, dim: int) -> Potential:
-    """The sum of `line` over `dim` coordinates."""
-    if dim == 1:
-        return line
-    whole = Potential.trusted(lambda x: line.v(x).sum(axis=1), line.dv, dim, line.name, source=None)
-    whole.split_into([line] * dim)
-    whole.resize = line.resize
-    known = {name: value for name, value in line.constants.items() if line.origins[name] == "proved"}
-    if "M" in known:
-        known["M"] *= dim ** ((1 - known["gamma"]) / 2)
-    if "b" in known:
-        known["b"] *= dim
-    return whole.declare("proved", constants=known)

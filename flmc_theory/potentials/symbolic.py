@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import sympy
@@ -14,14 +15,15 @@ from flmc_theory.formulas import algebra, functions
 from flmc_theory.potentials.continuation import Continuation
 from flmc_theory.potentials.growth import show_point
 from flmc_theory.potentials.landmarks import landmarks
-from flmc_theory.potentials.potential import Potential
+from flmc_theory.potentials.landscape import Landscape
 from flmc_theory.potentials.vetting import quiet, sample_points
 
 MOST_COORDINATES = 1000
 _X = sympy.Symbol("x")
+P = TypeVar("P", bound=Landscape)
 
 
-def read_potential(text: str, dim: int | None, params: Mapping[str, float]) -> tuple[Potential, bool]:
+def read_potential(kind: type[P], text: str, dim: int | None, params: Mapping[str, float]) -> tuple[P, bool]:
     """The potential, split into its coordinates if it can be, and whether it is in x alone."""
     dim = None if dim is None else checks.whole("dim", dim)
     values = {name: checks.finite(name, value) for name, value in params.items()}
@@ -38,7 +40,7 @@ def read_potential(text: str, dim: int | None, params: Mapping[str, float]) -> t
 
     named = expression.atoms(sympy.Symbol)
     if named <= {_X}:
-        return _written(expression, [_X], name), True
+        return _written(kind, expression, [_X], name), True
     if _X in named:
         raise InputError(
             "a formula uses either x alone, summed over the coordinates, or x1, x2, ...; not both"
@@ -53,13 +55,13 @@ def read_potential(text: str, dim: int | None, params: Mapping[str, float]) -> t
             )
     terms = _one_variable_terms(expression, symbols)
     if terms and len(symbols) > 1:
-        first = {term: axis for axis, term in reversed(list(enumerate(terms, 1)))}
-        lines = {term: _written(term, [_X], f"the term in x{axis} of {name}") for term, axis in first.items()}
+        labels = {term: f"the term in x{terms.index(term) + 1} of {name}" for term in terms}
+        lines = {term: _written(kind, term, [_X], label) for term, label in labels.items()}
         return _sum_of([lines[term] for term in terms], name), False
-    return _written(expression, symbols, name), False
+    return _written(kind, expression, symbols, name), False
 
 
-def _sum_of(lines: list[Potential], name: str) -> Potential:
+def _sum_of(lines: list[P], name: str) -> P:
     """f(x) = Σ lines[i](x_i)."""
 
     def f(x: Array) -> Array:
@@ -71,7 +73,7 @@ def _sum_of(lines: list[Potential], name: str) -> Potential:
             slope[:, on] = line.dv(x[:, on])
         return slope
 
-    whole = Potential.trusted(quiet(f), grad, len(lines), name, [line.source for line in lines])
+    whole = lines[0].trusted(quiet(f), grad, len(lines), name, [line.source for line in lines])
     whole.split_into(lines)
     axes = whole.axes_by_factor()
     return whole
@@ -89,7 +91,7 @@ def _one_variable_terms(expression: sympy.Expr, symbols: list[sympy.Symbol]) -> 
     return [algebra.total([constant / len(symbols), *share]) for share in shares.values()]
 
 
-def _written(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> Potential:
+def _written(kind: type[P], expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> P:
     names, x = [symbol.name for symbol in symbols], sample_points(len(symbols))
     undefined = np.isnan(formulas.evaluator(expression, names)(*x.T))
     if undefined.any():
@@ -98,7 +100,7 @@ def _written(expression: sympy.Expr, symbols: list[sympy.Symbol], name: str) -> 
             "a root, logarithm or fractional power of what may be negative needs abs, as in abs(x)^1.2"
         )
     far = Continuation(formulas.Formula(expression, names))
-    potential = Potential.trusted(far.f, far.grad, len(symbols), name, algebra.outline(expression))
+    potential = kind.trusted(far.f, far.grad, len(symbols), name, algebra.outline(expression))
     potential.continuation, potential.written_growth = far, round(_degree(expression), 12)
     potential.find_landmarks = partial(landmarks, expression, symbols)
     return potential

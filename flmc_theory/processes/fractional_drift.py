@@ -112,11 +112,7 @@ def fractional_drift(potential: Potential, x: Any, alpha: float, beta: float) ->
             drift[:, axis] = LineDrift(gibbs_line(potential.factors[axis], beta), alpha)(points[:, axis])
             continue
         for row, point in enumerate(points):
-            line = GibbsLine(_along_axis(potential, point, axis), beta)
-            drift[row, axis] = LineDrift(line, alpha)(point[axis : axis + 1])[0]
+            line = potential.along_axis(point, axis)
+            line.declare("searched", minima=local_minima(line.f, line.grad, 1, effort=0.02))
+            drift[row, axis] = LineDrift(GibbsLine(line, beta), alpha)(point[axis : axis + 1])[0]
     return drift.reshape(given.shape)
-
-
-def _along_axis(potential: Potential, point: Array, axis: int) -> Potential:
-    line = potential.along_axis(point, axis)
-    return line.declare("searched", minima=local_minima(line.f, line.grad, 1, effort=0.02))
