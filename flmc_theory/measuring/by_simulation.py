@@ -57,7 +57,7 @@ def measure(
     options = [first, *filter(affordable, finer)]
     # The fewest cells that leave no blind spot beyond chance, for each process where that is affordable.
     needs = (
-        next((substeps for substeps in options if blind_spot(law, substeps).share < paths**-0.5), first)
+        next((substeps for substeps in options if runs.inspect(law, substeps).share < paths**-0.5), first)
         for law in runs.continuous_laws(wanted)
     )
     if (substeps := max(needs, default=first)) > first:
@@ -91,7 +91,7 @@ class _Runs:
 
     def __init__(self, ensemble: Ensemble, q: float) -> None:
         self.ensemble, self.q = ensemble, q
-        self.law, self.found = cache(self._law), cache(self._found)
+        self.law, self.found, self.inspect = cache(self._law), cache(self._found), cache(blind_spot)
 
     def _law(self, process: Process) -> Law | NoNumber:
         if process is TARGET:
@@ -127,4 +127,4 @@ class _Runs:
         found, laws = self.found(quantity), self._laws(quantity)
         if isinstance(laws, NoNumber):
             return found
-        return Found(with_hidden_errors(found.estimate, quantity.metric, laws, self.q))
+        return Found(with_hidden_errors(found.estimate, quantity.metric, laws, self.q, self.inspect))

@@ -1,7 +1,7 @@
 """Widen a simulated estimate by what neither its spread nor a coarser twin shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from flmc_theory.checks import InputError
 from flmc_theory.estimate import MONTE_CARLO, Estimate
 from flmc_theory.montecarlo.law import Law
-from flmc_theory.montecarlo.resolution import blind_spot, rounding_errors
+from flmc_theory.montecarlo.resolution import BlindSpot, blind_spot, rounding_errors
 from flmc_theory.potentials.growth import show_point
 from flmc_theory.processes.no_number import NoNumber
 from flmc_theory.processes.process import TARGET
@@ -18,14 +18,20 @@ from flmc_theory.quantities.metric import Metric
 _MOST_BLIND_SHARE = 0.25
 
 
-def with_hidden_errors(found: Estimate, metric: Metric, laws: Sequence[Law], q: float) -> Estimate:
+def with_hidden_errors(
+    found: Estimate,
+    metric: Metric,
+    laws: Sequence[Law],
+    q: float,
+    inspect: Callable[[Law, int], BlindSpot] = blind_spot,
+) -> Estimate:
     """With rounding and what the steps cannot see, or undecided if that is much."""
     moving = [law for law in laws if law.process is not TARGET]
     if not (moving and math.isfinite(found.value)) or len(set(laws)) < len(laws):
         return found
     error = 0.0
     for law in (law for law in moving if law.process.is_continuous):
-        spot = blind_spot(law, law.substeps)
+        spot = inspect(law, law.substeps)
         if spot.share > _MOST_BLIND_SHARE:
             place = show_point(spot.place)
             reason = f"near x = {place}, f has a feature too narrow or steep for {law.process}'s steps"
