@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial.legendre import legint
+from numpy.polynomial.legendre import legint, legval
 
 from flmc_theory.arrays import Array, Function
 from flmc_theory.grid.limits import GridUnavailable
@@ -29,13 +29,14 @@ class _Flank:
         self._slope = moments[1:-1] * (2 * np.arange(moments.shape[1]) + 1)
         self._gathered = legint(self._slope, lbnd=-1, scl=0.5, axis=1)
         panel, mark = np.divmod(np.arange((len(edges) - 1) * _MARKS), _MARKS)
-        self.table = np.maximum.accumulate(np.r_[self.before[0], self.at(panel, (mark + 1) / _MARKS)[0]])
+        self.table = np.maximum.accumulate(np.r_[self.before[0], self.tail(panel, (mark + 1) / _MARKS)])
 
-    def at(self, panel: Array, share: Array) -> tuple[Array, Array]:
-        """The tail probability at a share of the way across a panel, and its slope in that share."""
-        values = basis(share, self._gathered.shape[1])
-        tail = self.before[panel] + np.einsum("...l,...l", values, self._gathered[panel])
-        return tail, np.einsum("...l,...l", values[..., :-1], self._slope[panel])
+    def tail(self, panel: Array, share: Array) -> Array:
+        """The probability before a share of the way across a panel."""
+        return self.before[panel] + legval(2 * share - 1, self._gathered.T[:, panel], tensor=False)
+
+    def slope(self, panel: Array, share: Array) -> Array:
+        return legval(2 * share - 1, self._slope.T[:, panel], tensor=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +64,8 @@ class PanelLine:
         inside = np.clip(y, edges[0], edges[-1])
         panel = np.clip(np.searchsorted(edges, inside) - 1, 0, len(edges) - 2)
         widths = np.diff(edges)[panel]
-        tail, slope = self._flanks[side].at(panel, (inside - edges[panel]) / widths)
-        density = slope / widths
+        flank, share = self._flanks[side], (inside - edges[panel]) / widths
+        tail, density = flank.tail(panel, share), flank.slope(panel, share) / widths
         for way, end in ((side, 0), (-side, -1)):
             index, ratio = self.index(way), np.maximum(y / edges[end], 1)
             beyond = self._flanks[way].before[0] * ratio**-index
@@ -93,9 +94,9 @@ class PanelLine:
         panel, mark = np.divmod(slot, _MARKS)
 
         def surplus(share: Array, panel: Array, level: Array) -> Array:
-            return self._flanks[side].at(panel, share)[0] - level
+            return self._flanks[side].tail(panel, share) / level - 1
 
-        share = roots(surplus, mark / _MARKS, (mark + 1) / _MARKS, panel, levels, within=1e-14)
+        share = roots(surplus, mark / _MARKS, (mark + 1) / _MARKS, panel, levels, within=1e-14, near=2e-14)
         with np.errstate(all="ignore"):
             beyond = edges[0] * (table[0] / levels) ** (1 / self.index(side))
         found = np.where(levels < table[0], beyond, edges[panel] + share * np.diff(edges)[panel])

@@ -99,13 +99,17 @@ class Panels:
 
     def locate(self, x: Array) -> Array:
         """The panel that holds each x, or the nearest one."""
-        return np.clip(np.searchsorted(self.edges, x, side="right") - 1, 0, len(self.edges) - 2)
+        return np.searchsorted(self.edges[1:-1], x, side="right")
 
-    def interpolate(self, values: Array, x: Array) -> Array:
-        """At x, the piecewise polynomial that has `values` at the nodes."""
-        panel = self.locate(x)
-        local = (x - self.middles[panel]) / self.widths[panel] * 2
-        return legval(local, (to_legendre(ORDER) @ values.T)[:, panel], tensor=False)
+    def interpolant(self, values: Array) -> Function:
+        """The piecewise polynomial that has `values` at the nodes."""
+        series, middles = to_legendre(ORDER) @ values.T, self.middles
+
+        def at(x: Array) -> Array:
+            panel = self.locate(x)
+            return legval((x - middles[panel]) / self.widths[panel] * 2, series[:, panel], tensor=False)
+
+        return at
 
     def power_kernel(self, x: Array, order: float) -> Array:
         """Weights (len(x), panels, nodes) for ∫ |x − y|^(order−1) g(y) dy, from g at the nodes."""

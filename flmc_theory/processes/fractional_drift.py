@@ -65,11 +65,11 @@ def fitted_drift(potential: Potential, alpha: float, beta: float) -> Function:
     panels = Panels.fitted(
         lambda x: exact.flux(x)[None], first_edges, 30 * gibbs.precision, 1e-13 * usual, gibbs.width
     )
-    fluxes = exact.flux(panels.nodes)
+    flux = panels.interpolant(exact.flux(panels.nodes))
 
     def drift(x: Array) -> Array:
         inside = np.clip(x, *gibbs.support)
-        return panels.interpolate(fluxes, inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
+        return flux(inside) * np.exp(np.minimum(gibbs.depth(inside), DEPTH))
 
     return drift
 

@@ -118,7 +118,7 @@ class GibbsLine:
         count = max(_SCAN_POINTS * 200 // max(self.potential.summands or 0, 200), 16)
         halves = panels.widths[scanned, None] / 2
         x = panels.middles[scanned, None] + halves * np.linspace(-1, 1, count + 2)[1:-1]
-        errors = np.abs(self._shape(x) - panels.interpolate(values, x.ravel()).reshape(x.shape)) * halves
+        errors = np.abs(self._shape(x) - panels.interpolant(values)(x)) * halves
         missed = errors.max(axis=1) > 100 * self.precision * masses.sum()
         worst = x[missed, errors[missed].argmax(axis=1)]
         return np.clip(worst[:, None] + halves[missed] / count * [-2, 0, 2], *self.support).ravel()
@@ -142,7 +142,8 @@ class GibbsLine:
         edges, beyond = self.panels.edges[::-side], self._beyond[side][::-side]
         panel = np.clip(np.searchsorted(beyond, levels) - 1, 0, len(edges) - 2)
         low, high = np.sort([edges[panel], edges[panel + 1]], axis=0)
-        return roots(lambda x, p: self.tail(x, side) - p, low, high, levels, within=1e-13 * self.width)
+        within = 1e-13 * self.width
+        return roots(lambda x, p: self.tail(x, side) / p - 1, low, high, levels, within=within, near=2e-14)
 
     def marks(self, side: int) -> Array:
         levels = self.tail(self.panels.halved().edges, side)
