@@ -22,7 +22,6 @@ SETTINGS: dict[str, tuple] = {
     "Gaussian": ("holder_well", {}, 2.0, 3.0, 0.05, 40, 1.0, 1.5),
     "cusp": ("power", {}, 1.7, 3.0, 0.05, 30, 1.0, 1.4),
     "quadratic": ("quadratic", {}, 1.5, 2.0, 0.1, 20, 1.0, 1.2),
-    "diverging": ("double_well", {}, 1.5, 1.0, 0.01, 100, 0.0, 1.25),
 }
 
 
