@@ -26,7 +26,7 @@ OUTCOMES = {  # the worst first
     SHARP: "is sharp",
     HOLDS: "holds",
     LOOSE: "holds but is loose",
-    INCONCLUSIVE: "is undecided",
+    INCONCLUSIVE: "is inconclusive",
 }
 
 
@@ -175,8 +175,8 @@ def _troubles(results: pd.DataFrame) -> Iterator[Finding]:
 def _caveats(judged: Sequence[Verdict]) -> Iterator[Finding]:
     notes = [PAIRING] if any(each.inequality.unconfirmed for each in judged) else []
     notes += dict.fromkeys(sentence for each in judged for sentence in sentences(each, "circular"))
-    if undecided := sum(each.verdict == INCONCLUSIVE for each in judged):
-        lead = f"{undecided} of {len(judged)} comparisons are undecided."
+    if open_count := sum(each.verdict == INCONCLUSIVE for each in judged):
+        lead = f"{open_count} of {len(judged)} comparisons are inconclusive."
         yield Finding(INCONCLUSIVE, lead, " ".join(["Each one's reason says what would settle it.", *notes]))
     elif notes:
         yield Finding(NOTE, notes[0], " ".join(notes[1:]))

@@ -236,10 +236,10 @@ def test_an_undecided_value_never_violates_a_claim():
     undecided = {"lower": -math.inf, "upper": math.inf, "reason": "its tail cannot be told"}
     for claim in ("eta", "vanishes", literal("eta")):
         row = verdict_on(table({"total": math.nan}, **undecided), claim)
-        assert (row["verdict"], row["behaviour"]) == ("inconclusive", "may or may not be finite")
+        assert (row["verdict"], row["behaviour"]) == ("inconclusive", "is undecided")
     results = table({"total": ETAS})
     results.loc[5, ["value", "lower", "upper"]] = math.nan, -math.inf, math.inf
-    assert "At 1 point it may or may not be finite" in verdict_on(results, "eta")["reason"]
+    assert "At 1 point it is undecided" in verdict_on(results, "eta")["reason"]
 
 
 def test_a_whole_bound_is_not_refuted_while_a_part_is_missing_or_the_fixed_parts_cover_it():
